@@ -1,0 +1,1 @@
+"""Real-time Arabic dialect tagging."""
