@@ -1,0 +1,1 @@
+"""How often a model is right, per tweet and per user."""

@@ -1,0 +1,19 @@
+"""What users can say about their messages and files."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldPaths:
+    user_path: str | None = None
+    """For JSON of your own shape: the dotted path of the user's id, such as `author.id`."""
+    text_path: str | None = None
+    """The same, of the text."""
+    id_path: str | None = None
+    """The same, of the tweet's id."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(FieldPaths):
+    encoding: str = "utf-8"
+    """The files' encoding, such as `cp1256` or `utf-16`."""

@@ -1,0 +1,46 @@
+"""What every model offers, whatever its recipe."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .tweets import Tweets
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """What a model makes of a batch of tweets."""
+
+    values: NDArray[np.float32]  # [tweet, label] log-odds: their softmax is a tweet's probabilities.
+    evidence: NDArray[np.float32]  # [tweet] 0 when there is nothing to judge by, up to 1 for plain dialect.
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How one model's scores for single tweets add up to evidence about a user."""
+
+    offsets: tuple[float, ...]  # Taken off the scores before they vote, so that priors do not pile up.
+    scale: float = 1.0  # Brings the votes to the scale of the evidence rule's margins.
+    sharpness: float = 1.0  # Multiplies a user's summed votes before the softmax.
+    correlation: float = 0.1  # How much one user's tweets repeat each other, from 0 to 1.
+
+
+@dataclass(frozen=True)
+class Card:
+    """The facts about a trained model."""
+
+    name: str  # Changes with the weights; label events carry it as `model`.
+    recipe: str
+    labels: tuple[str, ...]  # Sorted, so that models with the same labels agree on their order.
+    counts: tuple[int, ...]  # Training tweets for each label.
+    calibration: Calibration
+
+
+class Model(ABC):
+    card: Card
+
+    @abstractmethod
+    def score(self, tweets: Tweets) -> Scores:
+        """Score a batch. A tweet's scores do not depend on its neighbours or on earlier calls."""

@@ -1,0 +1,1 @@
+"""Scores into votes, votes into tallies, tallies into labels."""
