@@ -1,0 +1,123 @@
+"""The one parser of JSON messages, for the topic and for files, and its inverse."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from ..tweets import Kind, Tweets
+from .columns import MAX_MESSAGE_BYTES, Columns, UnusableError, checked
+from .columns import Reject as Reject
+from .options import FieldPaths
+from .shapes import Message, translator
+
+# An escaped backslash, a whole surrogate pair, or (the group) half of one.
+_SURROGATES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Parsed:
+    tweets: Tweets
+    rejects: list[Reject]  # In order, at most one for each message.
+    controls: int  # Messages that are neither tweets nor faults, such as keep-alives.
+
+
+def parse_messages(
+    values: Sequence[bytes | None],
+    paths: FieldPaths,
+    *,
+    need_user: bool = True,
+    label_of: Callable[[Any], str] | None = None,
+) -> Parsed:
+    """Sort messages into tweets, rejects and controls. No message can make this raise.
+
+    Positions are indexes into `values`. `label_of` picks the gold label out of a decoded message.
+    """
+    translate = translator(paths)
+    messages: list[Message] = []
+    positions, labels, rejects, controls = [], [], [], 0
+    for position, value in enumerate(values):
+        try:
+            decoded = _decode(value)
+            found = translate(decoded)
+        except UnusableError as error:
+            rejects.append(Reject(position, *error.args))
+            continue
+        except RecursionError:
+            rejects.append(Reject(position, *_too_deep().args))
+            continue
+        if not found:
+            controls += 1
+        for message in found:
+            messages.append(message)
+            positions.append(position)
+            if label_of:
+                labels.append(label_of(decoded))
+    fields = "text", "user", "id", "name", "retweet", "features"
+    columns = [[message.get(field) for message in messages] for field in fields]
+    tweets, unusable = checked(
+        Columns._make([*columns, labels or [""] * len(messages), positions]), need_user=need_user
+    )
+    firsts = {reject.position: reject for reject in reversed(rejects + unusable)}
+    return Parsed(tweets, [firsts[position] for position in sorted(firsts)], controls)
+
+
+def _decode(value: bytes | None) -> Any:
+    if not value:
+        return None
+    if len(value) > MAX_MESSAGE_BYTES:
+        raise UnusableError("too_large", f"The message has more than {MAX_MESSAGE_BYTES:,} bytes. Split it.")
+    try:
+        return orjson.loads(value)
+    except orjson.JSONDecodeError:
+        return _decode_refused(value.removeprefix(BOM_UTF8))
+
+
+def _decode_refused(value: bytes) -> Any:
+    """Mend what is harmless in a message that orjson refused, or say what is wrong with it."""
+    if not value.strip():
+        return None
+    if value[0] == 0:
+        raise UnusableError(
+            "schema_registry",
+            "The message starts with a zero byte, as Avro or Protobuf with Schema Registry framing does. "
+            "Produce plain JSON.",
+        )
+    try:
+        value.decode()
+        return orjson.loads(_SURROGATES.sub(lambda match: rb"\ufffd" if match[1] else match[0], value))
+    except UnicodeDecodeError as error:
+        detail = f"Byte {error.start + 1} is not valid UTF-8. Encode the JSON as UTF-8."
+        raise UnusableError("invalid_utf8", detail) from None
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep() from None
+        detail = f"The JSON is broken at character {error.pos + 1}: {error.msg}."
+        raise UnusableError("invalid_json", detail) from None
+
+
+def _too_deep() -> UnusableError:
+    return UnusableError("too_deep", "The JSON is nested about 1,000 levels deep or more. Flatten it.")
+
+
+def tweet_messages(tweets: Tweets) -> list[bytes]:
+    """One message for each row, which `parse_messages` turns back into that row, less its gold label."""
+    columns = tweets.ids, tweets.users, tweets.texts, tweets.names, tweets.kinds, tweets.features
+    return list(map(orjson.dumps, map(_message, *columns)))
+
+
+def _message(id_: str, user: str, text: str, name: str, kind: int, features: Any) -> Message:
+    if kind and kind == Kind.ERASE:
+        return {"data": {"user_delete": {"user": {"id": user}}}}
+    message: Message = {"id": id_, "user": user} if id_ else {"user": user}
+    message["text"] = text.replace("&", "&amp;") if "&" in text else text
+    if name:
+        message["name"] = name
+    if kind and kind == Kind.RETWEET:
+        message["retweet"] = True
+    if features is not None:
+        message["features"] = features
+    return message

@@ -1,0 +1,167 @@
+"""Each producer's message, rewritten in lahjat's own shape. `columns` checks the values afterwards."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..tweets import Kind
+from .columns import MAX_TWEETS, UnusableError
+from .options import FieldPaths
+
+Message = dict[str, Any]
+Translate = Callable[[Any], Sequence[Message]]
+
+# Stream notices of API v1.1, and compliance events of v2.
+_NOTICES = frozenset(
+    {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"}
+    | {"withheld", "drop", "undrop", "tweet_edit", "user_profile_modification", "user_undelete"}
+    | {"user_protect", "user_unprotect", "user_suspend", "user_unsuspend"}
+)
+_BEST_TEXT_FIRST = (
+    *("extended_tweet.full_text", "note_tweet.text", "note_post.text"),
+    *("full_text", "rawContent", "content", "text"),
+)
+
+
+def translate(message: Any) -> Sequence[Message]:
+    """The tweets in a decoded message. A control message has none."""
+    if type(message) is not dict:
+        if message is None:
+            return ()
+        raise UnusableError(
+            "not_a_tweet", "The message is not a JSON object. Send one object for each tweet."
+        )
+    if "user" in message:
+        return (_with_user_object(message) if type(message["user"]) is dict else message,)
+    if "author_id" in message or type(message.get("author")) is dict:
+        return (_v2_tweet(message, {}, {}),)
+    if "Text" in message:
+        return (_kafka_connect(message),)
+    if "text" in message:
+        return (message,)
+    if "schema" in message and "payload" in message:
+        return translate(message["payload"])
+    if "data" in message:
+        return _v2_response(message)
+    if "user_delete" in message:
+        user = _first(message["user_delete"], "user.id", "id_str", "id")
+        return ({"user": user, "text": "", "retweet": Kind.ERASE},)
+    if not _NOTICES.isdisjoint(message) or (message and message.keys() <= {"errors", "meta"}):
+        return ()
+    return (message,)
+
+
+def translator(paths: FieldPaths) -> Translate:
+    """Like `translate`, but whatever is found at the given paths wins."""
+    named = {"user": paths.user_path, "text": paths.text_path, "id": paths.id_path}
+    given = {field: path for field, path in named.items() if path}
+
+    def by_paths(message: Any) -> Sequence[Message]:
+        found = {
+            field: value
+            for field, path in given.items()
+            if (value := _first(message, path, f"payload.{path}")) is not None
+        }
+        if not found:
+            return translate(message)
+        try:
+            (known,) = translate(message)
+        except (UnusableError, ValueError):
+            return (found,)
+        # In JSON of someone's own, these names may mean anything.
+        name, retweet = known.get("name"), known.get("retweet")
+        extras = {"name": name if type(name) is str else None, "retweet": retweet is True, "features": None}
+        return (known | (extras if len(found) == len(given) else {}) | found,)
+
+    return by_paths if given else translate
+
+
+def dig(value: Any, path: str) -> Any:
+    """The value at a dotted path such as `posts.0.body`, or None."""
+    if type(value) is dict and path in value:
+        return value[path]
+    for key in path.split("."):
+        if type(value) is dict:
+            value = value.get(key)
+        elif type(value) is list and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return None
+    return value
+
+
+def _first(value: Any, *paths: str) -> Any:
+    if type(value) is dict:
+        for path in paths:
+            if (found := dig(value, path)) is not None:
+                return found
+    return None
+
+
+def _objects(value: Any) -> list[Message]:
+    return [item for item in value if type(item) is dict] if type(value) is list else []
+
+
+def _by_id(value: Any) -> dict[str, Message]:
+    return {_key(item.get("id")): item for item in _objects(value)}
+
+
+def _key(value: Any) -> str:
+    return str(value) if type(value) in (str, int) else ""
+
+
+def _text(tweet: Message, original: Any) -> Any:
+    """A retweet's own text is cut short, so the original's goes first."""
+    return _first(original, *_BEST_TEXT_FIRST) or _first(tweet, *_BEST_TEXT_FIRST)
+
+
+def _with_user_object(tweet: Message) -> Message:
+    """API v1.1, snscrape and Eneco's connector."""
+    original = tweet.get("retweeted_status") or tweet.get("retweetedTweet")
+    return {
+        "id": _first(tweet, "id_str", "id"),
+        "user": _first(tweet["user"], "id_str", "id"),
+        "name": _first(tweet["user"], "screen_name", "username"),
+        "text": _text(tweet, original),
+        "retweet": bool(original) or tweet.get("is_retweet"),
+    }
+
+
+def _kafka_connect(tweet: Message) -> Message:
+    """jcustenborder's connector."""
+    return {
+        "id": tweet.get("Id"),
+        "user": dig(tweet, "User.Id"),
+        "name": dig(tweet, "User.ScreenName"),
+        "text": tweet["Text"],
+        "retweet": tweet.get("Retweet"),
+    }
+
+
+def _v2_response(response: Message) -> Sequence[Message]:
+    data = response["data"]
+    items = data if type(data) is list else [data]
+    if len(items) > MAX_TWEETS:
+        raise UnusableError("too_large", f"The message holds more than {MAX_TWEETS:,} tweets. Split it.")
+    users = _by_id(dig(response, "includes.users"))
+    originals = _by_id(_first(response, "includes.tweets", "includes.posts"))
+    tweets: list[Message] = []
+    for item in items:
+        if type(item) is dict and ("text" in item or "author_id" in item):
+            tweets.append(_v2_tweet(item, users, originals))
+        else:
+            tweets += translate(item)
+    return tweets
+
+
+def _v2_tweet(tweet: Message, users: dict[str, Message], originals: dict[str, Message]) -> Message:
+    """twarc's flattened tweets hold the author and the original themselves."""
+    references = _objects(_first(tweet, "referenced_tweets", "referenced_posts"))
+    shared = next((item for item in references if item.get("type") in ("retweeted", "reposted")), None)
+    user = _first(tweet, "author_id", "author.id")
+    return {
+        "id": tweet.get("id"),
+        "user": user,
+        "name": dig(users.get(_key(user), tweet.get("author")), "username"),
+        "text": _text(tweet, shared and originals.get(_key(shared.get("id")), shared)),
+        "retweet": shared is not None,
+    }
