@@ -1,11 +1,13 @@
 """What every model offers, whatever its recipe."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import prediction
 from .tweets import Tweets
 
 
@@ -25,6 +27,8 @@ class Calibration:
     scale: float = 1.0  # Brings the votes to the scale of the evidence rule's margins.
     sharpness: float = 1.0  # Multiplies a user's summed votes before the softmax.
     correlation: float = 0.1  # How much one user's tweets repeat each other, from 0 to 1.
+    gain: float = 1.0  # With `biases`, turns a recipe's raw scores into a tweet's log-odds.
+    biases: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Card:
     labels: tuple[str, ...]  # Sorted, so that models with the same labels agree on their order.
     counts: tuple[int, ...]  # Training tweets for each label.
     calibration: Calibration
+    options: dict[str, Any] = field(default_factory=dict, hash=False)  # The recipe's own.
+    sources: tuple[str, ...] = ()  # The names of the files that it was trained on.
 
 
 class Model(ABC):
@@ -44,3 +50,12 @@ class Model(ABC):
     @abstractmethod
     def score(self, tweets: Tweets) -> Scores:
         """Score a batch. A tweet's scores do not depend on its neighbours or on earlier calls."""
+
+    def score_users(self, tweets: Tweets) -> tuple[list[str], Scores] | None:
+        """Score each user's tweets as one document, if the model was trained to."""
+        return None
+
+    def classify(self, text: str, *, all_scores: bool = False) -> prediction.Prediction:
+        """The label of one text."""
+        tweets = Tweets.of([text])
+        return prediction.predictions(self, tweets, self.score(tweets), all_scores=all_scores)[0]

@@ -1,1 +1,36 @@
-"""The kinds of model, and how each is trained."""
+"""The ways to make a model. A new recipe is a subclass of `base.Recipe`, and one line here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import LahjatError
+
+if TYPE_CHECKING:
+    from .base import Recipe
+
+
+class _Entry(NamedTuple):
+    path: str  # `module:Class`, imported on first use.
+    extra: str | None = None  # The optional extra that installs its libraries.
+
+
+RECIPES = {
+    "fast": _Entry("fast:Fast"),
+    "mawdoo3": _Entry("mawdoo3:Mawdoo3"),
+    "combined": _Entry("mawdoo3:Combined"),
+}
+
+
+def recipe_named(name: str) -> type["Recipe"]:
+    if name not in RECIPES:
+        raise LahjatError(f"There is no recipe {name!r}. Choose one of: {', '.join(RECIPES)}.")
+    path, extra = RECIPES[name]
+    module, _, attribute = path.partition(":")
+    try:
+        return getattr(import_module(f".{module}", __name__), attribute)
+    except ModuleNotFoundError as error:
+        if extra is None:
+            raise
+        raise LahjatError(
+            f"Recipe {name} needs {error.name}. Install it with: pip install 'lahjat[{extra}]'"
+        ) from error

@@ -1,0 +1,90 @@
+"""The fast recipe: a linear model that adds up word by word.
+
+A word's row is the sum of its n-grams' rows over the root of their number, plus a row of its own. A
+tweet's scores are the sum of its words' rows over the root of their number. The table holds the finished
+rows of the words seen in training, so most words cost one look-up and nothing needs caching.
+"""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ..model import Card, Scores
+from ..text.grams import MOST_GRAMS, share, write_grams
+from ..text.index import MISSING, build_index, find
+from ..text.language import is_arabic
+from ..text.words import split_words
+from ..tweets import Tweets
+from .base import Material, Recipe, Tensors
+
+_LANES = 32  # Rows are padded to a multiple of this, so that they add in whole vector instructions.
+_LEAST_EVIDENCE = 1e-3
+
+
+class Fast(Recipe):
+    """Row i of the table is `rows[i] * scales[i]`: a column for each label, and last the odds of dialect."""
+
+    defaults: ClassVar[Mapping[str, int]] = {"megabytes": 14}
+
+    def __init__(self, card: Card, tensors: Tensors) -> None:
+        super().__init__(card, tensors)
+        width = len(card.labels) + 1
+        keys = self.tensor("keys", np.uint32, None)
+        rows = np.pad(self.tensor("rows", np.int8, len(keys), width), [(0, 0), (0, -width % _LANES)])
+        scales = self.tensor("scales", np.float32, len(keys))
+        self._table = build_index(keys), rows, scales, self.tensor("intercepts", np.float32, width)
+
+    @classmethod
+    def fit(cls, material: Material) -> Tensors:
+        from .fast_fit import fit_table  # Serving starts faster without scikit-learn.
+
+        return fit_table(material)
+
+    def raw_scores(self, tweets: Tweets) -> Scores:
+        words = split_words(tweets.texts)
+        columns = words.firsts, words.bounds, words.letters, words.keys, is_arabic(words)
+        return Scores(*_add_up(*columns, *self._table))
+
+
+@njit(cache=True, inline="always")
+def _add(total: NDArray[np.float32], rows: NDArray[np.int8], row: int, factor: np.float32) -> None:
+    for column in range(len(total)):
+        total[column] += factor * np.float32(rows[row, column])
+
+
+@njit(cache=True, nogil=True)
+def _add_up(
+    firsts: NDArray,
+    bounds: NDArray,
+    letters: NDArray,
+    keys: NDArray,
+    arabic: NDArray,
+    index: NDArray,
+    rows: NDArray,
+    scales: NDArray,
+    intercepts: NDArray,
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    width = len(intercepts) - 1
+    values, evidence = np.empty((len(arabic), width), np.float32), np.zeros(len(arabic), np.float32)
+    total, grams = np.empty(rows.shape[1], np.float32), np.empty(MOST_GRAMS, np.uint32)
+    for tweet in range(len(arabic)):
+        total[:] = 0
+        for word in range(firsts[tweet], firsts[tweet + 1]):
+            row = find(index, keys[word])
+            if row != MISSING:
+                _add(total, rows, row, scales[row])
+                continue
+            count = write_grams(letters, bounds[word], bounds[word + 1], grams)
+            for gram in range(count):
+                row = find(index, grams[gram])
+                if row != MISSING:
+                    _add(total, rows, row, scales[row] * share(count))
+        each = share(firsts[tweet + 1] - firsts[tweet])
+        for label in range(width):
+            values[tweet, label] = total[label] * each + intercepts[label]
+        if arabic[tweet]:
+            evidence[tweet] = max(1 / (1 + np.exp(-total[width] * each - intercepts[width])), _LEAST_EVIDENCE)
+    return values, evidence

@@ -1,0 +1,1 @@
+"""Text to normalised words, the language of those words, and their hashed features."""

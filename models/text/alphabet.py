@@ -1,0 +1,64 @@
+"""What each Unicode character is to the normaliser: a letter, a mark, or the end of a word."""
+
+import unicodedata
+
+import numpy as np
+
+# Letters are numbered from 1 in this order, and stored models depend on the numbers.
+ARABIC = "ءآأؤإئابةتثجحخدذرزسشصضطظعغفقكلمنهوىي" + "گچڤڨپڭ"
+FOREIGN = "ژٹڈڑںےہێۆڵڕەښړټډږ"  # Of Persian, Urdu, Kurdish and Pashto.
+_OTHER = "ڃ"  # Stands for every other letter of the script.
+LETTERS = " " + ARABIC + FOREIGN + _OTHER
+
+BREAK = 0
+SKIP, MADDA, HAMZA_ABOVE, HAMZA_BELOW, LIGATURE, SLASH, SPACE = range(64, 71)
+FIRST_FORM, LAST_FORM = 0xFB50, 0xFEFC  # The presentation forms.
+LONGEST_LIGATURE = 18
+
+_SAME = dict(zip("یکڪٱٲٳھۃݣ", "يككاأإهةڭ", strict=True))
+_MARKS = {"\u0653": MADDA, "\u0654": HAMZA_ABOVE, "\u0655": HAMZA_BELOW}
+_SPECIAL = {"/": SLASH, "\u0674": SKIP, **_MARKS}
+_BLOCKS = (0, 0x370), (0x600, 0x780), (0x870, 0x900), (0x2000, 0x2070), (0x3000, 0x3001), (0xFB50, 0xFF00)
+
+
+def _symbol(character: str) -> int:
+    character = _SAME.get(character, character)
+    if character in _SPECIAL:
+        return _SPECIAL[character]
+    if character.isspace():
+        return SPACE
+    if character in LETTERS:
+        return LETTERS.index(character)
+    category = unicodedata.category(character)
+    if category in ("Mn", "Cf", "Lm"):  # Diacritics, invisible marks, tatweel.
+        return SKIP
+    return LETTERS.index(_OTHER) if category == "Lo" and character >= "\u0600" else BREAK
+
+
+def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    symbols = np.full(0x10000, BREAK, np.uint8)
+    ligatures = np.full((LAST_FORM - FIRST_FORM + 1, LONGEST_LIGATURE), SKIP, np.uint8)
+    for code in (code for block in _BLOCKS for code in range(*block)):
+        character = chr(code)
+        if code >= 0x600 and character not in LETTERS and not character.isspace():
+            character = unicodedata.normalize("NFKD", character).lstrip() or character
+        if len(character) > 1 and FIRST_FORM <= code <= LAST_FORM:
+            symbols[code] = LIGATURE
+            ligatures[code - FIRST_FORM, : len(character)] = list(map(_symbol, character))
+        else:
+            symbols[code] = _symbol(character[0])
+    marked = np.tile(np.arange(SKIP, dtype=np.uint8), (len(_MARKS), 1))
+    for mark, symbol in _MARKS.items():
+        for letter in "اوي":
+            if len(joined := unicodedata.normalize("NFC", letter + mark)) == 1:
+                marked[symbol - MADDA, LETTERS.index(letter)] = LETTERS.index(joined)
+    return symbols, ligatures, marked
+
+
+# By code point; by presentation form; and by mark and letter, the letter that carries that mark.
+SYMBOLS, LIGATURES, MARKED = _tables()
+
+
+def letter_set(letters: str) -> int:
+    """One bit for each of these letters, as in `Words.alphabets`."""
+    return sum(1 << LETTERS.index(letter) for letter in letters)

@@ -1,0 +1,48 @@
+"""The character n-grams of a word, hashed. Training and serving both get them here."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from .words import Words, key_of
+
+SHORTEST, LONGEST = 2, 5
+_LONGEST_WORD = 24  # Letters past these add no n-grams.
+MOST_GRAMS = (_LONGEST_WORD + 2) * (LONGEST - SHORTEST + 1)
+_BITS = 6
+_EDGE = 2**_BITS - 1  # Stands before and after the word.
+
+
+@njit(cache=True, inline="always")
+def write_grams(letters: NDArray[np.uint8], start: int, end: int, grams: NDArray[np.uint32]) -> int:
+    """Put the keys of the n-grams of `letters[start:end]` into `grams`, and return their number."""
+    end = min(end, start + _LONGEST_WORD)
+    window, count = _EDGE, 0
+    for at in range(start, end + 1):
+        window = window << _BITS | (letters[at] if at < end else _EDGE)
+        for size in range(SHORTEST, LONGEST + 1):
+            if size <= at - start + 2:
+                grams[count] = key_of(np.uint64(window & ((1 << _BITS * size) - 1)))
+                count += 1
+    return count
+
+
+@njit(cache=True, inline="always")
+def share(count: int) -> np.float32:
+    """What each of `count` parts weighs in their whole: an n-gram in its word, a word in its tweet."""
+    return np.float32(1) / np.sqrt(np.float32(max(count, 1)))
+
+
+def grams_of(words: Words, chosen: NDArray[np.int64]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The n-grams of some words: the i-th has `keys[bounds[i] : bounds[i + 1]]`."""
+    return _grams_of(words.letters, words.bounds[chosen], words.bounds[chosen + 1])
+
+
+@njit(cache=True)
+def _grams_of(letters: NDArray[np.uint8], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> tuple:
+    keys = np.empty((ends - starts + 2).sum() * (LONGEST - SHORTEST + 1), np.uint32)
+    bounds = np.zeros(len(starts) + 1, np.int64)
+    for word in range(len(starts)):
+        at = bounds[word]
+        bounds[word + 1] = at + write_grams(letters, starts[word], ends[word], keys[at:])
+    return keys[: bounds[-1]], bounds
