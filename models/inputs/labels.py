@@ -85,3 +85,10 @@ def _at(label: str, level: Level) -> str:
         return label
     place = place_of(label)
     return {"region": place.region, "country": place.country}.get(level) or ""
+
+
+@lru_cache(maxsize=4096)
+def most_specific(*labels: str) -> str:
+    """Of one tweet's labels in several columns, the finest place; without a place, the first label."""
+    given = [label for label in map(canonical, labels) if label]
+    return min(given, key=lambda label: (*FINE_TO_COARSE, None).index(_level(label)), default="")

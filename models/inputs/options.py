@@ -17,3 +17,5 @@ class FieldPaths:
 class ReadOptions(FieldPaths):
     encoding: str = "utf-8"
     """The files' encoding, such as `cp1256` or `utf-16`."""
+    label_path: str | None = None
+    """The column or the dotted path of the gold label. In a table, the other paths name columns too."""
