@@ -1,6 +1,7 @@
 """`python -m lahjat.streams.local.conda SPEC FOLDER` installs a package from conda-forge."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -18,7 +19,11 @@ async def install(spec: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    status = 0
     try:
         asyncio.run(install(sys.argv[1], Path(sys.argv[2])))
     except Exception as error:
-        sys.exit(" ".join(str(error).split()))
+        print(*str(error).split(), flush=True)
+        status = 1
+    # Rattler's threads sometimes abort the interpreter while it shuts down.
+    os._exit(status)

@@ -11,7 +11,6 @@ from lahjat.models import LahjatError
 
 from .downloads import JAVA, KAFKA_JARS, fetch_jars
 from .ports import HOST, free_port
-from .process import Child
 from .server import Config, Server
 
 _JVM_OPTIONS = [
@@ -51,6 +50,7 @@ class Kafka(Server):
 
     name = "Kafka"
     _serving = "Kafka Server started"
+    _locale = "C.UTF-8"  # In others, Java may be unable to open a path that is not ASCII.
     format_options: Sequence[str] = ()  # For `kafka-storage format`, such as --add-scram.
 
     @property
@@ -88,6 +88,6 @@ class Kafka(Server):
         ]
         command = [*self._java, "kafka.tools.StorageTool", "format", *options]
         self._report("Formatting Kafka's storage")
-        with Child(command, self.log, cwd=self.folder) as tool:
+        with self._run(command) as tool:
             if tool.wait():
                 raise LahjatError(f"Kafka cannot format its storage: {tool.last_words()}. See {self.log}.")

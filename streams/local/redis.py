@@ -13,6 +13,7 @@ _SETTINGS: Config = {"bind": HOST, "appendonly": "yes", "save": "", "maxmemory-p
 class Redis(Server):
     name = "Redis"
     _serving = "Ready to accept connections"
+    _locale = "C"  # Redis refuses to start in one that is not installed.
 
     @property
     def address(self) -> str:

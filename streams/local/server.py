@@ -26,6 +26,7 @@ class Server(ABC):
 
     name: str
     _serving: str  # What the server logs once it takes requests.
+    _locale: str
 
     def __init__(
         self,
@@ -66,15 +67,18 @@ class Server(ABC):
         self.kill()
         try:
             # The patience is for a server that is still stopping because its parent was killed.
-            with locked(self.folder, patience=3) as lock:
+            with locked(self.folder, patience=5) as lock:
                 require_free(self.port, self.name)
                 command = self._prepare()
                 self._report(f"Starting {self.name} on port {self.port}")
-                self._child = Child(command, self.log, cwd=self.folder, pass_fds=[lock])
+                self._child = self._run(command, lock)
             self._await_serving(self._child)
         except BaseException:
             self.kill()
             raise
+
+    def _run(self, command: list[str | Path], *keep_open: int) -> Child:
+        return Child(command, self.log, {"LC_ALL": self._locale}, cwd=self.folder, pass_fds=keep_open)
 
     def _await_serving(self, child: Child) -> None:
         deadline = time.monotonic() + _START_SECONDS
