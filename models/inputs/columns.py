@@ -66,7 +66,7 @@ def checked(columns: Columns, *, need_user: bool) -> tuple[Tweets, list[Reject]]
         return values
 
     def identifiers(column: Sequence[Any], field: str) -> Sequence[str]:
-        if column.count(None) == len(column):
+        if not any(column) and column.count(None) == len(column):
             return [""] * len(column)
         return column if _are_plain(column) else each(column, _identifier, field)
 
@@ -77,14 +77,15 @@ def checked(columns: Columns, *, need_user: bool) -> tuple[Tweets, list[Reject]]
     users = identifiers(users, "user")
     if need_user and not all(users):
         each(users, _present, "user")
-    ids, names = identifiers(ids, "id"), identifiers(names, "name")
+    ids = identifiers(ids, "id")
+    names = users if names is columns.users else identifiers(names, "name")
     if not set(map(type, retweets)) <= {bool, type(None)}:
         retweets = each(retweets, _flag, "retweet")
     if features.count(None) < len(features):
         features = each(features, _probabilities, "features")
-    # Only a text that sorts before "S" can start with "RT" or "<", and the comparison is cheap.
     kinds = [
-        _kind(text, flag) if flag or text < "S" else 0 for text, flag in zip(texts, retweets, strict=True)
+        _kind(text, flag) if flag or text.startswith(("RT @", "<")) else 0
+        for text, flag in zip(texts, retweets, strict=True)
     ]
     tweets = Tweets(texts, users, ids, names, kinds, features, labels, positions)
     if faults:

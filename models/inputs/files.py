@@ -3,26 +3,22 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from ..errors import LahjatError
 from ..tweets import Kind, Tweets
 from .columns import Columns, Reject, checked
-from .labels import most_specific
 from .layouts import Layout, layout_of
 from .messages import parse_messages
 from .options import ReadOptions
-from .shapes import dig
 from .sources import ENCODING_HINT, Block, Source, sources
 from .tables import read_table
 
 _DEFAULTS = ReadOptions()
 _JSON_LINES = re.compile(rb'\s*\{\s*["}]')
-_JSON_DOCUMENT = re.compile(rb'\s*(\[\s*\{\s*"|\{[ \t]*\n\s*")')
-_HANDLE = re.compile(r"\w{0,32}", re.ASCII)
+_JSON_DOCUMENT = re.compile(rb'\s*(\[\s*\{\s*"|\{[ \t\r]*\n\s*")')
+_HANDLE = re.compile(r"\w{0,32}\r?", re.ASCII)
 _LABEL_KEYS = "province", "country", "dialect", "label", "region"
 
 
@@ -133,7 +129,7 @@ class _File:
                 raise LahjatError(
                     f"{name} has no {field} column. Set --{field}-path to one of: {', '.join(header)}."
                     if header
-                    else f"{name} has no {field} column. Give a table with a header such as `user,text,label`."
+                    else f"{name} has no {field} column. Give it a header such as `user,text,label`."
                 )
 
     def users(self) -> Iterator[tuple[str, str]]:
@@ -152,29 +148,13 @@ class _File:
         return (_plain(self.source.lines(block), block.line) for block in self._blocks)
 
     def _parse(self, block: Block, need_user: bool) -> tuple[Tweets, list[Reject]]:
-        path = self._options.label_path
-        label_of = partial(_label_at, path) if path else _label
-        parsed = parse_messages(
-            block.data.split(b"\n"), self._options, need_user=need_user, label_of=label_of
-        )
+        keys = ("label",) if self._options.label_path else _LABEL_KEYS
+        parsed = parse_messages(block.data.split(b"\n"), self._options, need_user=need_user, label_keys=keys)
         parsed.tweets.positions = [block.line + index for index in parsed.tweets.positions]
         return parsed.tweets, [Reject(block.line + r.position, r.reason, r.detail) for r in parsed.rejects]
 
 
 def _plain(lines: list[str], first: int) -> Columns:
     none = [None] * len(lines)
-    return Columns(lines, none, none, none, none, none, [""] * len(lines), range(first, first + len(lines)))
-
-
-def _label(message: dict[str, Any]) -> str:
-    if message.keys().isdisjoint(_LABEL_KEYS):
-        return ""
-    return _as_label(*map(message.get, _LABEL_KEYS))
-
-
-def _label_at(path: str, message: dict[str, Any]) -> str:
-    return _as_label(dig(message, path))
-
-
-def _as_label(*values: Any) -> str:
-    return most_specific(*[str(value) for value in values if type(value) in (str, int)])
+    texts = [line.removesuffix("\r") for line in lines]
+    return Columns(texts, none, none, none, none, none, [""] * len(lines), range(first, first + len(lines)))

@@ -46,7 +46,9 @@ class Layout:
 def layout_of(source: Source, lines: Sequence[str], options: ReadOptions) -> Layout | None:
     """None stands for plain lines of text."""
     is_table = source.suffix in _TABLE_SUFFIXES
-    filled = [(skip, line) for skip, line in enumerate(lines, 1) if line.strip(_DELIMITERS + ' "')]
+    filled = [
+        (skip, line.rstrip("\r")) for skip, line in enumerate(lines, 1) if line.strip(_DELIMITERS + ' "\r')
+    ]
     headed = [
         layout
         for skip, line in filled[:20]
@@ -73,14 +75,10 @@ def _known(layout: Layout) -> int:
     return len({*layout.columns.values(), *layout.labels})
 
 
-def _given(options: ReadOptions) -> dict[str, str]:
-    return {name: path for name in _HEADERS if (path := getattr(options, f"{name}_path", None))}
-
-
 def _by_header(cells: list[str], delimiter: str, skip: int, options: ReadOptions) -> Layout | None:
     headers = list(map(_plain, cells))
     wanted = {name: known.split() for name, known in _HEADERS.items()}
-    wanted |= {name: [_plain(path)] for name, path in _given(options).items() if _plain(path) in headers}
+    wanted |= {name: [_plain(path)] for name, path in options.given().items() if _plain(path) in headers}
     found = {name: [headers.index(h) for h in known if h in headers] for name, known in wanted.items()}
     labels = found.pop("label")
     columns = {name: places[0] for name, places in found.items() if places}
@@ -91,11 +89,10 @@ def _by_header(cells: list[str], delimiter: str, skip: int, options: ReadOptions
 
 def _unambiguous(source: Source, layout: Layout, options: ReadOptions) -> Layout:
     headers = list(map(_plain, layout.header))
-    for name, path in _given(options).items():
+    for name, path in options.given().items():
         if _plain(path) not in headers and not layout.lists_users:
-            raise LahjatError(
-                f"{source.name} has no column {path}. Set --{name}-path to one of: {', '.join(layout.header)}."
-            )
+            known = ", ".join(layout.header)
+            raise LahjatError(f"{source.name} has no column {path}. Set --{name}-path to one of: {known}.")
     for column in (*layout.columns.values(), *layout.labels):
         if headers.count(headers[column]) > 1:
             raise source.error(layout.skip, f"Two columns are named {layout.header[column]}. Rename one.")
@@ -121,7 +118,7 @@ def _without_header(source: Source, lines: list[str], is_table: bool) -> Layout 
         if len(rows) > 1 and (delimiter == "\t" or not all(map(_ARABIC.search, rows[0]))):
             raise LahjatError(
                 f"{source.name} has {len(rows[0])} columns, and no header that names the text. "
-                "Add a header such as `user,text,label`, or name your columns with --text-path and --user-path."
+                "Add a header such as `user,text,label`, or name your column with --text-path."
             )
     return Layout("\t", 1, {"text": 0}) if source.suffix == ".csv" else None
 

@@ -2,8 +2,9 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -11,6 +12,7 @@ import orjson
 from ..tweets import Kind, Tweets
 from .columns import MAX_MESSAGE_BYTES, Columns, UnusableError, checked
 from .columns import Reject as Reject
+from .labels import most_specific
 from .options import FieldPaths
 from .shapes import Message, translator
 
@@ -30,15 +32,15 @@ def parse_messages(
     paths: FieldPaths,
     *,
     need_user: bool = True,
-    label_of: Callable[[Any], str] | None = None,
+    label_keys: Sequence[str] = (),
 ) -> Parsed:
     """Sort messages into tweets, rejects and controls. No message can make this raise.
 
-    Positions are indexes into `values`. `label_of` picks the gold label out of a decoded message.
+    Positions are indexes into `values`. Gold labels are looked for under `label_keys`.
     """
     translate = translator(paths)
     messages: list[Message] = []
-    positions, labels, rejects, controls = [], [], [], 0
+    positions, rejects, controls = [], [], 0
     for position, value in enumerate(values):
         try:
             decoded = _decode(value)
@@ -54,15 +56,25 @@ def parse_messages(
         for message in found:
             messages.append(message)
             positions.append(position)
-            if label_of:
-                labels.append(label_of(decoded))
-    fields = "text", "user", "id", "name", "retweet", "features"
-    columns = [[message.get(field) for message in messages] for field in fields]
-    tweets, unusable = checked(
-        Columns._make([*columns, labels or [""] * len(messages), positions]), need_user=need_user
-    )
+            if label_keys and message is not decoded:
+                messages[-1] = {key: decoded[key] for key in label_keys if key in decoded} | message
+    tweets, unusable = checked(_columns(messages, positions, label_keys), need_user=need_user)
     firsts = {reject.position: reject for reject in reversed(rejects + unusable)}
     return Parsed(tweets, [firsts[position] for position in sorted(firsts)], controls)
+
+
+def _columns(messages: list[Message], positions: list[int], label_keys: Sequence[str]) -> Columns:
+    keys = set().union(*messages)
+
+    def column(key: str) -> list[Any]:
+        return list(map(dict.get, messages, repeat(key))) if key in keys else [None] * len(messages)
+
+    fields = map(column, ("text", "user", "id", "name", "retweet", "features"))
+    given = [
+        [str(v) if type(v) in (str, int) else "" for v in column(key)] for key in label_keys if key in keys
+    ]
+    labels = list(map(most_specific, *given)) if given else [""] * len(messages)
+    return Columns._make([*fields, labels, positions])
 
 
 def _decode(value: bytes | None) -> Any:
@@ -106,7 +118,8 @@ def _too_deep() -> UnusableError:
 def tweet_messages(tweets: Tweets) -> list[bytes]:
     """One message for each row, which `parse_messages` turns back into that row, less its gold label."""
     columns = tweets.ids, tweets.users, tweets.texts, tweets.names, tweets.kinds, tweets.features
-    return list(map(orjson.dumps, map(_message, *columns)))
+    # orjson's results keep their oversized buffers, so each is copied to its true size.
+    return [bytes(memoryview(orjson.dumps(message))) for message in map(_message, *columns)]
 
 
 def _message(id_: str, user: str, text: str, name: str, kind: int, features: Any) -> Message:

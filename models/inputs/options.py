@@ -12,6 +12,14 @@ class FieldPaths:
     id_path: str | None = None
     """The same, of the tweet's id."""
 
+    def given(self) -> dict[str, str]:
+        """The paths that are set, by field."""
+        return {
+            field: path
+            for field in ("user", "text", "id", "label")
+            if (path := getattr(self, f"{field}_path", None))
+        }
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(FieldPaths):

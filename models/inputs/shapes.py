@@ -1,4 +1,7 @@
-"""Each producer's message, rewritten in lahjat's own shape. `columns` checks the values afterwards."""
+"""Each producer's message, rewritten in lahjat's own shape. `columns` checks the values afterwards.
+
+A retweet keeps the user who retweeted, and takes the original's text, since its own is cut short.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,10 +19,7 @@ _NOTICES = frozenset(
     | {"withheld", "drop", "undrop", "tweet_edit", "user_profile_modification", "user_undelete"}
     | {"user_protect", "user_unprotect", "user_suspend", "user_unsuspend"}
 )
-_BEST_TEXT_FIRST = (
-    *("extended_tweet.full_text", "note_tweet.text", "note_post.text"),
-    *("full_text", "rawContent", "content", "text"),
-)
+_LONG_TEXTS = ("extended_tweet", "full_text"), ("note_tweet", "text"), ("note_post", "text")
 
 
 def translate(message: Any) -> Sequence[Message]:
@@ -43,7 +43,7 @@ def translate(message: Any) -> Sequence[Message]:
     if "data" in message:
         return _v2_response(message)
     if "user_delete" in message:
-        user = _first(message["user_delete"], "user.id", "id_str", "id")
+        user = _dig(message, "user_delete.user.id") or _first(message["user_delete"], "id_str", "id")
         return ({"user": user, "text": "", "retweet": Kind.ERASE},)
     if not _NOTICES.isdisjoint(message) or (message and message.keys() <= {"errors", "meta"}):
         return ()
@@ -52,14 +52,14 @@ def translate(message: Any) -> Sequence[Message]:
 
 def translator(paths: FieldPaths) -> Translate:
     """Like `translate`, but whatever is found at the given paths wins."""
-    named = {"user": paths.user_path, "text": paths.text_path, "id": paths.id_path}
-    given = {field: path for field, path in named.items() if path}
+    given = paths.given()
 
     def by_paths(message: Any) -> Sequence[Message]:
         found = {
             field: value
             for field, path in given.items()
-            if (value := _first(message, path, f"payload.{path}")) is not None
+            if (value := _dig(message, path)) is not None
+            or (value := _dig(message, f"payload.{path}")) is not None
         }
         if not found:
             return translate(message)
@@ -75,7 +75,7 @@ def translator(paths: FieldPaths) -> Translate:
     return by_paths if given else translate
 
 
-def dig(value: Any, path: str) -> Any:
+def _dig(value: Any, path: str) -> Any:
     """The value at a dotted path such as `posts.0.body`, or None."""
     if type(value) is dict and path in value:
         return value[path]
@@ -89,10 +89,11 @@ def dig(value: Any, path: str) -> Any:
     return value
 
 
-def _first(value: Any, *paths: str) -> Any:
+def _first(value: Any, *keys: str) -> Any:
+    """What an object holds under the first of these keys that it has. Anything else holds nothing."""
     if type(value) is dict:
-        for path in paths:
-            if (found := dig(value, path)) is not None:
+        for key in keys:
+            if (found := value.get(key)) is not None:
                 return found
     return None
 
@@ -109,9 +110,11 @@ def _key(value: Any) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
-def _text(tweet: Message, original: Any) -> Any:
-    """A retweet's own text is cut short, so the original's goes first."""
-    return _first(original, *_BEST_TEXT_FIRST) or _first(tweet, *_BEST_TEXT_FIRST)
+def _text(tweet: Any) -> Any:
+    for holder, key in _LONG_TEXTS if type(tweet) is dict else ():
+        if holder in tweet and (text := _first(tweet[holder], key)):
+            return text
+    return _first(tweet, "full_text", "rawContent", "content", "text")
 
 
 def _with_user_object(tweet: Message) -> Message:
@@ -121,7 +124,7 @@ def _with_user_object(tweet: Message) -> Message:
         "id": _first(tweet, "id_str", "id"),
         "user": _first(tweet["user"], "id_str", "id"),
         "name": _first(tweet["user"], "screen_name", "username"),
-        "text": _text(tweet, original),
+        "text": (original and _text(original)) or _text(tweet),
         "retweet": bool(original) or tweet.get("is_retweet"),
     }
 
@@ -130,8 +133,8 @@ def _kafka_connect(tweet: Message) -> Message:
     """jcustenborder's connector."""
     return {
         "id": tweet.get("Id"),
-        "user": dig(tweet, "User.Id"),
-        "name": dig(tweet, "User.ScreenName"),
+        "user": _dig(tweet, "User.Id"),
+        "name": _dig(tweet, "User.ScreenName"),
         "text": tweet["Text"],
         "retweet": tweet.get("Retweet"),
     }
@@ -142,8 +145,8 @@ def _v2_response(response: Message) -> Sequence[Message]:
     items = data if type(data) is list else [data]
     if len(items) > MAX_TWEETS:
         raise UnusableError("too_large", f"The message holds more than {MAX_TWEETS:,} tweets. Split it.")
-    users = _by_id(dig(response, "includes.users"))
-    originals = _by_id(_first(response, "includes.tweets", "includes.posts"))
+    users = _by_id(_dig(response, "includes.users"))
+    originals = _by_id(_first(response.get("includes"), "tweets", "posts"))
     tweets: list[Message] = []
     for item in items:
         if type(item) is dict and ("text" in item or "author_id" in item):
@@ -157,11 +160,11 @@ def _v2_tweet(tweet: Message, users: dict[str, Message], originals: dict[str, Me
     """twarc's flattened tweets hold the author and the original themselves."""
     references = _objects(_first(tweet, "referenced_tweets", "referenced_posts"))
     shared = next((item for item in references if item.get("type") in ("retweeted", "reposted")), None)
-    user = _first(tweet, "author_id", "author.id")
+    user = tweet["author_id"] if "author_id" in tweet else _dig(tweet, "author.id")
     return {
         "id": tweet.get("id"),
         "user": user,
-        "name": dig(users.get(_key(user), tweet.get("author")), "username"),
-        "text": _text(tweet, shared and originals.get(_key(shared.get("id")), shared)),
+        "name": _dig(users.get(_key(user), tweet.get("author")), "username"),
+        "text": (shared and _text(originals.get(_key(shared.get("id")), shared))) or _text(tweet),
         "retweet": shared is not None,
     }

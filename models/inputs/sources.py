@@ -16,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 from ..errors import LahjatError
 from .columns import MAX_MESSAGE_BYTES
 
-_BLOCK_BYTES = 2**19
+_BLOCK_BYTES = 2**18
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNREADABLE = OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, RuntimeError
 ENCODING_HINT = "Give its encoding, such as --encoding cp1256 (Windows Arabic) or --encoding utf-16."
@@ -24,7 +24,7 @@ ENCODING_HINT = "Give its encoding, such as --encoding cp1256 (Windows Arabic) o
 
 class Block(NamedTuple):
     line: int  # The number of its first line.
-    data: bytes  # Lines of UTF-8, with "\n" between them.
+    data: bytes  # Lines of UTF-8, with "\n" between them. A line may end in the "\r" of CRLF.
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Source:
 
 
 def _block(line: int, data: bytes, line_end: bytes) -> Block:
-    if b"\r" in data:
-        data = data.removesuffix(b"\r").replace(b"\r\n" if line_end == b"\n" else b"\r", b"\n")
+    if line_end == b"\r":
+        data = data.replace(b"\r", b"\n")
     return Block(line, data.removeprefix(codecs.BOM_UTF8) if line == 1 else data)
 
 

@@ -1,0 +1,63 @@
+"""`lahjat tag`"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from lahjat.models import Change, Tagger, load_model, read_tweets
+
+from .options import DEFAULT_READING, DEFAULT_RULE, FileOptions, ModelOption, RuleOptions
+from .output import Rows, progress_bars
+
+_RECORD = {"user": 24, "label": 20, "confidence": 10, "region": 12, "tweets": 6, "top": 0}
+_EVENT = {"user": 24, "label": 20, "confidence": 10, "previous": 20, "tweets": 6, "seq": 3}
+
+
+def tag(
+    *files: Path,
+    model: ModelOption = None,
+    events: bool = False,
+    json: bool = False,
+    rule: RuleOptions = DEFAULT_RULE,
+    reading: FileOptions = DEFAULT_READING,
+) -> None:
+    """Label each user, as the stream would. Users come in the order of their first tweets.
+
+    ```
+    lahjat tag timelines.tsv > users.jsonl
+    lahjat tag tweets.jsonl.gz --rule weighted --events
+    ```
+
+    Parameters
+    ----------
+    files
+        CSV, TSV or JSON Lines, with a user for each tweet. Without any, standard input.
+    events
+        Print each label event as it happens, instead of each user's record at the end.
+    json
+        Print JSON Lines on a terminal too.
+    """
+    batches = read_tweets(files or ["-"], reading, need=["user"])
+    tagger = Tagger(load_model(model), rule)
+    if events:
+        out, announced = Rows(_EVENT, json=json), set[str]()
+        for tweets in batches:
+            out.print(_news(tagger.changes(tweets), announced))
+        return
+    with progress_bars() as bars:
+        task = bars.add_task("Tweets", total=None)
+        for tweets in batches:
+            tagger.add(tweets)
+            bars.advance(task, len(tweets))
+    Rows(_RECORD, json=json).print(tagger.records())
+
+
+def _news(changes: Iterable[Change], announced: set[str]) -> Iterator[Mapping[str, Any]]:
+    """An erasure is news only of a user whose label was announced."""
+    for user, event in changes:
+        if event:
+            announced.add(user)
+            yield event
+        elif user in announced:
+            announced.remove(user)
+            yield {"user": user, "label": None, "erased": True}
