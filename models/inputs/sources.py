@@ -107,7 +107,7 @@ def sources(path: Path) -> list[Source]:
         return _members(path)
     if suffix in _OPENERS:
         return [Source(str(path), PurePath(path.stem).suffix.lower(), partial(_OPENERS[suffix], path))]
-    return [Source(str(path), suffix, partial(path.open, "rb"), is_pipe=not path.is_file())]
+    return [Source(str(path), suffix, lambda: path.open("rb"), is_pipe=not path.is_file())]
 
 
 def _members(path: Path) -> list[Source]:
