@@ -1,0 +1,1 @@
+"""Kafka, a batch at a time."""

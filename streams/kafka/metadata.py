@@ -1,0 +1,76 @@
+"""Version 10 of Kafka's Metadata request, which aiokafka lacks.
+
+It is the first to give a topic's id, and only the id tells a recreated topic from its namesake.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aiokafka.errors import UnknownTopicOrPartitionError, for_code
+from aiokafka.protocol.api import Request, RequestStruct, Response
+from aiokafka.protocol.types import (
+    Boolean,
+    CompactArray,
+    CompactString,
+    Int16,
+    Int32,
+    Int64,
+    Schema,
+    TaggedFields,
+)
+
+
+class Topic(NamedTuple):
+    name: str
+    id: str
+    partitions: int
+
+
+_TEXT, _NODES = CompactString("utf-8"), CompactArray(Int32)
+_ID = ("id_high", Int64), ("id_low", Int64)
+_TAGS = "tags", TaggedFields
+_BROKER = ("node", Int32), ("host", _TEXT), ("port", Int32), ("rack", _TEXT), _TAGS
+_PARTITION = (
+    *(("error", Int16), ("index", Int32), ("leader", Int32), ("epoch", Int32)),
+    *(("replicas", _NODES), ("in_sync", _NODES), ("offline", _NODES), _TAGS),
+)
+_TOPIC = (
+    *(("error", Int16), ("name", _TEXT), *_ID, ("internal", Boolean)),
+    *(("partitions", CompactArray(*_PARTITION)), ("operations", Int32), _TAGS),
+)
+
+
+class Metadata(Response):
+    API_KEY, API_VERSION = 3, 10
+    SCHEMA = Schema(
+        *(("throttle", Int32), ("brokers", CompactArray(*_BROKER)), ("cluster", _TEXT)),
+        *(("controller", Int32), ("topics", CompactArray(*_TOPIC)), ("operations", Int32), _TAGS),
+    )
+
+    def existing(self) -> dict[str, Topic]:
+        found = {}
+        for error, name, high, low, _, partitions, *_ in self.topics:
+            if not error:
+                found[name] = Topic(name, f"{(high ^ low) % 2**64:016x}", len(partitions))
+            elif error != UnknownTopicOrPartitionError.errno:
+                raise for_code(error)(name)
+        return found
+
+
+class _Version10(RequestStruct):
+    API_KEY, API_VERSION, FLEXIBLE_VERSION = 3, 10, True
+    RESPONSE_TYPE = Metadata
+    SCHEMA = Schema(
+        ("topics", CompactArray(*_ID, ("name", _TEXT), _TAGS)),
+        *(("create", Boolean), ("cluster_operations", Boolean), ("topic_operations", Boolean), _TAGS),
+    )
+
+
+class MetadataRequest(Request[_Version10]):
+    API_KEY = 3
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = names
+
+    def build(self, request_struct_class: type[_Version10]) -> _Version10:
+        return request_struct_class([(0, 0, name, {}) for name in self._names], False, False, False, {})
