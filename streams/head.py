@@ -1,0 +1,72 @@
+"""How far one partition of the votes has been counted, and which votes are repeats."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import orjson
+from xxhash import xxh3_64_hexdigest
+
+from lahjat.models import Votes
+
+from .contract import FORMAT, require_format
+from .parcels import Parcel
+
+
+@dataclass(slots=True)
+class Head:
+    """Stored with the partition's tallies, by the same script."""
+
+    contract: str
+    votes_topic: str
+    labels_topic: str
+    users: list[int]  # For each label, and last the undecided.
+    offset: int = 0  # The next record of the votes topic to count.
+    published: int = 0  # Kafka has acknowledged the events of all records before this one.
+    audited: int = 0  # Before this offset, the labels topic is known to agree with the tallies.
+    marks: dict[str, int] = field(default_factory=dict)  # By source, the serial after the last one counted.
+    barred: list[tuple[dict[str, int], list[str]]] = field(default_factory=list)  # See `admit`.
+    tweets: int = 0
+    events: int = 0
+    format: int = FORMAT
+
+    @classmethod
+    def parse(cls, stored: bytes) -> Self:
+        fields = orjson.loads(stored)
+        require_format(fields.get("format"), "The state in Redis")
+        return cls(**fields)
+
+    def dump(self) -> bytes:
+        return orjson.dumps(self)
+
+    def admit(self, parcel: Parcel) -> Votes:
+        """The votes that are new, with the marks moved past them.
+
+        A worker that restarts sends votes again, and those lie below their source's mark. A request to
+        forget users names the `backlog` of tweets that were still waiting when it was made; their votes
+        from it are barred until the marks have passed it.
+        """
+        if parcel.backlog:
+            self.barred.append((parcel.backlog, _hashes(parcel.votes.users)))
+        new, start = np.ones(len(parcel.votes), bool), 0
+        for source, count in parcel.sources:
+            rows = slice(start, start + count)
+            serials, mark = parcel.serials[rows], self.marks.get(source, 0)
+            new[rows] = serials >= mark
+            for backlog, users in self.barred:
+                if serials[0] < backlog.get(source, 0):
+                    new[rows] &= (serials >= backlog[source]) | ~np.isin(
+                        _hashes(parcel.votes.users[rows]), users
+                    )
+            self.marks[source], start = max(mark, int(serials[-1]) + 1), rows.stop
+        self.barred = [
+            (backlog, users)
+            for backlog, users in self.barred
+            if any(self.marks.get(source, 0) < end for source, end in backlog.items())
+        ]
+        return parcel.votes if new.all() else parcel.votes[new]
+
+
+def _hashes(users: Iterable[str]) -> list[str]:
+    return [xxh3_64_hexdigest(user.encode()) for user in users]
