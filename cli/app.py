@@ -44,7 +44,8 @@ app = App(
     result_action="return_value",
 )
 for _order, (_name, (_group, _help)) in enumerate(_COMMANDS.items()):
-    app.command(f"lahjat.cli.{_name}:{_name}", name=_name, help=_help, group=_group, sort_key=_order)
+    _summary = None if sys.argv[1:2] == [_name] else _help  # It would hide the command's own docstring.
+    app.command(f"lahjat.cli.{_name}:{_name}", name=_name, help=_summary, group=_group, sort_key=_order)
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def progress_bars() -> "Progress":
+def progress_bars(*, shown: bool = True) -> "Progress":
     """Bars on standard error, drawn only if that is a terminal."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -77,5 +77,21 @@ def progress_bars() -> "Progress":
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
+        disable=not (shown and sys.stderr.isatty()),
     )
+
+
+EVENT_COLUMNS = {
+    "user": 20,
+    "label": 20,
+    "confidence": 10,
+    "region": 12,
+    "previous": 20,
+    "tweets": 6,
+    "seq": 3,
+}
+RECORD_COLUMNS = {"user": 20, "label": 20, "confidence": 10, "region": 12, "tweets": 6, "top": 0}
+
+
+def change_rows(changes: Iterable[tuple[str, Mapping[str, Any] | None]]) -> Iterable[Mapping[str, Any]]:
+    return (event or {"user": user, "label": None, "erased": True} for user, event in changes)

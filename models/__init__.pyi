@@ -3,11 +3,13 @@ from .estimator import DialectClassifier as DialectClassifier
 from .evaluation.metrics import score_labels as score_labels
 from .evaluation.run import evaluate_model as evaluate_model
 from .folder import load_model as load_model
+from .inputs.files import Corpus as Corpus
 from .inputs.files import read_tweets as read_tweets
 from .inputs.messages import Parsed as Parsed
 from .inputs.messages import Reject as Reject
 from .inputs.messages import parse_messages as parse_messages
 from .inputs.messages import tweet_messages as tweet_messages
+from .inputs.objects import tweets_from as tweets_from
 from .inputs.options import FieldPaths as FieldPaths
 from .inputs.options import ReadOptions as ReadOptions
 from .inputs.sample import SAMPLE as SAMPLE

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from itertools import chain
+from operator import attrgetter
 from typing import Self
 
 
@@ -39,7 +41,7 @@ class Tweets:
     @classmethod
     def join(cls, batches: Iterable["Tweets"]) -> Self:
         batches = list(batches)
-        return cls(*([value for batch in batches for value in getattr(batch, f.name)] for f in fields(cls)))
+        return cls(*(list(chain.from_iterable(map(attrgetter(f.name), batches))) for f in fields(cls)))
 
     def take(self, rows: Iterable[int]) -> Self:
         rows = list(rows)

@@ -17,10 +17,10 @@ def _bind(port: int) -> None:
     socket.create_server((HOST, port)).close()
 
 
-def free_port() -> int:
+def free_port(preferred: int | None = None) -> int:
     """A port that nothing listens on, and that nothing else in this process has been given."""
-    for port in random.SystemRandom().sample(_RANGE, 500):
-        if port not in _claimed:
+    for port in [preferred, *random.SystemRandom().sample(_RANGE, 500)]:
+        if port and port not in _claimed:
             try:
                 _bind(port)
             except OSError:

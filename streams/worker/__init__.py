@@ -1,0 +1,1 @@
+"""The Faust worker: two agents, and what keeps them fed and watched."""

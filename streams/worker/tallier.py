@@ -1,0 +1,72 @@
+"""The second agent's work: a ledger for each partition of the votes, with its audit and its expiry."""
+
+import time
+from collections import Counter
+from itertools import compress
+
+from lahjat.models import Kind, Tallies
+
+from ..audit import Audit
+from ..faults import together
+from ..kafka.client import Run
+from ..ledger import Ledger
+from ..parcels import Parcel
+from .stage import Every, Stage, Worker
+from .transport import Feed
+
+_DAY = 86_400
+
+
+class Tallier(Stage):
+    role = "votes"
+
+    def __init__(self, worker: Worker, feed: Feed) -> None:
+        super().__init__(worker, feed)
+        self._ledgers: dict[int, Ledger] = {}
+        self._audits: dict[int, Audit] = {}
+        self._cursors: dict[int, int] = {}
+        self._inspection_due = Every(1)
+
+    async def process(self, runs: dict[int, Run]) -> None:
+        await together(self._count(partition, run) for partition, run in runs.items())
+
+    async def _count(self, partition: int, run: Run) -> None:
+        counted = await self._ledgers[partition].count(run)
+        self.progress[partition] = run.end
+        metrics = self.worker.metrics
+        metrics.tweets.inc(counted.tweets)
+        metrics.repeats.inc(counted.repeats)
+        for since in counted.since:
+            metrics.latency.observe(time.time() - since)
+        for label, count in Counter(event["label"] for _, event in counted.changes if event).items():
+            metrics.events.labels(label).inc(count)
+
+    async def resume(self, partition: int) -> int:
+        accept_loss = self.worker.settings.accept_loss
+        ledger = await Ledger.open(
+            self.deployment, self.topics, self.contract, partition, accept_loss=accept_loss
+        )
+        self._ledgers[partition], self._audits[partition] = ledger, Audit(ledger)
+        return ledger.head.offset
+
+    async def save(self) -> dict[int, int]:
+        ledgers = {partition: self._ledgers[partition] for partition in self.feed.placed}
+        await together(ledger.settle() for ledger in ledgers.values())
+        if self._inspection_due() and not self.feed.ending:
+            kafka = self.deployment.kafka
+            labels, votes = await kafka.ends(self.topics.labels), await kafka.ends(self.topics.votes)
+            await together(self._audits[at].step(labels[at], votes[at]) for at in ledgers)
+            if days := self.worker.settings.expire_days:
+                await together(self._expire(at, time.time() - days * _DAY) for at in ledgers)
+        return {at: max(ledger.head.published, ledger.announced) for at, ledger in ledgers.items()}
+
+    async def _expire(self, partition: int, cutoff: float) -> None:
+        """Look at the next few users. Requests go through the votes topic, so that recovery repeats them."""
+        self._cursors[partition], tallies = await self.deployment.store.scan(
+            partition, self._cursors.get(partition, 0)
+        )
+        unpacked = Tallies.unpack(list(tallies.values()), len(self.worker.rule.card.labels))
+        if idle := list(compress(tallies, unpacked.idle_since(cutoff))):
+            request = Parcel.requests(idle, Kind.EXPIRE, self.contract)
+            request.time = cutoff
+            await request.send(self.deployment.kafka, self.topics.votes, self.contract)
