@@ -1,0 +1,108 @@
+"""The deployment under test, and the ways to wait on it."""
+
+import asyncio
+import random
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+from redis.asyncio import Redis
+
+from lahjat.streams import Deployment, LocalStack, forget, wait_until_counted
+from lahjat.streams.faults import SERVER_FAULTS
+from lahjat.streams.local.process import Child
+
+from .proxy import Proxy
+from .traffic import Traffic
+
+T = TypeVar("T")
+
+
+class Broken(Exception):
+    """The deployment did something that ends the run."""
+
+
+@dataclass
+class Rig:
+    folder: Path
+    stack: LocalStack
+    deployment: Deployment
+    redis: Redis
+    proxy: Proxy
+    traffic: Traffic
+    chance: random.Random
+    workers: dict[int, Child] = field(default_factory=dict)  # Those that should be running.
+    started: list[tuple[Child, asyncio.Server]] = field(default_factory=list)
+    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    # Held to harm Redis, and for what needs it well: starting a worker, forgetting, timing a takeover.
+    redis_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _numbers: count = field(default_factory=count)
+
+    async def start_worker(self) -> int:
+        number = next(self._numbers)
+        door = await self.proxy.listen(number)
+        # With the default timeout, a paused worker would give up on a held reply rather than act on it.
+        redis = f"redis://127.0.0.1:{door.sockets[0].getsockname()[1]}?socket_timeout=120"
+        flags = ["--kafka", self.stack.kafka.address, "--redis", redis, "--web-port", "0"]
+        command = [sys.executable, "-m", "lahjat.cli", "worker", *flags]
+        worker = self.workers[number] = Child(command, self.folder / f"worker-{number}.log")
+        self.started.append((worker, door))
+        await until(lambda: "Worker ready" in worker.output())
+        return number
+
+    async def watch_workers(self) -> None:
+        while True:
+            for number, worker in self.workers.items():
+                if worker.poll() is not None:
+                    raise Broken(f"Worker {number} exited by itself: {worker.last_words()}.")
+            await asyncio.sleep(0.2)
+
+    def close(self) -> None:
+        for worker, door in self.started:
+            worker.kill()
+            door.close()
+
+    async def busy_worker(self) -> int:
+        """One that has partitions, at a random moment of its work."""
+        async with self.proxy.holding() as commit:
+            pass
+        await asyncio.sleep(self.chance.random())
+        return commit.worker
+
+    async def catch_up(self) -> None:
+        """Return once tweets sent from now on have been counted, which takes every partition."""
+        await asyncio.sleep(0.3)
+        await self.traffic.flush()
+        await patiently(lambda: wait_until_counted(self.deployment))
+
+    async def forget(self, users: Sequence[str]) -> None:
+        """Only after their last tweets are counted, so that their events and the totals are certain."""
+        self.traffic.silence(users)
+        await self.catch_up()
+        async with self.redis_turn:
+            await patiently(lambda: forget(self.deployment, users))
+        self.traffic.expected.forget(users)
+
+    async def timed(self, name: str, step: Awaitable[object]) -> None:
+        began = time.monotonic()
+        await step
+        self.seconds[name].append(time.monotonic() - began)
+
+
+async def until(check: Callable[[], object]) -> None:
+    while not check():
+        await asyncio.sleep(0.05)
+
+
+async def patiently(step: Callable[[], Awaitable[T]]) -> T:
+    """Try until the servers answer."""
+    while True:
+        with suppress(*SERVER_FAULTS):
+            return await step()
+        await asyncio.sleep(0.2)

@@ -1,0 +1,150 @@
+"""One run: start, stream, inject, settle, judge."""
+
+import asyncio
+import logging
+import random
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, closing, nullcontext
+from pathlib import Path
+from typing import Any
+
+from redis.asyncio import Redis
+
+from lahjat.models import SAMPLE
+from lahjat.streams import LocalStack, Settings, alongside, connect, follow_changes, read_status
+
+from .faults import FAULTS, REDIS_FAULTS, Fault, Missed
+from .proxy import Proxy
+from .rig import Broken, Rig, patiently
+from .traffic import Traffic, read_timelines
+from .verdict import Histories, Outcome
+
+log = logging.getLogger(__package__)
+
+# Redis keeps only snapshots here, so that a crash takes it back in time.
+_REDIS = {"appendonly": "no", "shutdown-on-sigterm": "save", "enable-debug-command": "local"}
+_WORKERS = 3
+_FORGOTTEN_A_ROUND = 5
+_PATIENCE_SECONDS = 120
+_TARGET_SECONDS = {"takeover": 15, "exit": 10}
+
+
+def run_chaos(files: Sequence[Path], folder: Path, *, seed: int, faults: int, rate: int) -> dict[str, Any]:
+    """The report. Its `problems` are empty if every promise held."""
+    timelines = read_timelines(files or [SAMPLE])
+
+    async def run(stack: LocalStack) -> dict[str, Any]:
+        settings = Settings(kafka=stack.kafka.address, redis=stack.redis.address)
+        proxy, traffic = Proxy(stack.redis.port), Traffic(settings, timelines, seed)
+        async with connect(settings) as deployment, Redis.from_url(settings.redis) as redis:
+            with closing(Rig(folder, stack, deployment, redis, proxy, traffic, random.Random(seed))) as rig:
+                return {"seed": seed} | await _Run(rig).report(list(_rounds(seed, faults)), rate)
+
+    with LocalStack(folder, redis_config=_REDIS) as stack:
+        return asyncio.run(run(stack))
+
+
+def _rounds(seed: int, faults: int) -> Iterator[list[Fault]]:
+    chance = random.Random(seed)
+    deck = [*FAULTS, *(fault for fault, times in FAULTS.items() for _ in range(times - 1))]
+    for dealt in range(0, faults, len(deck)):
+        hand = deck[: faults - dealt]
+        chance.shuffle(hand)
+        yield hand
+
+
+class _Run:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._injected: Counter[str] = Counter()
+        self._followed: Histories = defaultdict(list)
+
+    async def report(self, rounds: list[list[Fault]], rate: int) -> dict[str, Any]:
+        rig, expected = self._rig, self._rig.traffic.expected
+        try:
+            async with alongside(rig.watch_workers()):
+                outcome = await self._play(rounds, rate)
+            figures, problems = outcome.figures(expected), list(outcome.problems(expected))
+        except Broken as error:
+            figures, problems = {}, [str(error)]
+        problems += [f"Kafka refused a tweet: {error}." for error in rig.traffic.undelivered[:1]]
+        problems += [
+            f"{one.log.name} holds a traceback." for one, _ in rig.started if "Traceback" in one.output()
+        ]
+        return {
+            "faults": self._injected.total(),
+            "by_kind": {fault.__name__: self._injected[fault.__name__] for fault in FAULTS},
+            **figures,
+            **{f"{name}_seconds": _spread(name, seconds) for name, seconds in rig.seconds.items()},
+            "problems": problems,
+        }
+
+    async def _play(self, rounds: list[list[Fault]], rate: int) -> Outcome:
+        rig = self._rig
+        async with _in_time("starting"):
+            await asyncio.gather(*(rig.start_worker() for _ in range(_WORKERS)))
+            await rig.redis.save()
+        async with alongside(self._follow()):
+            async with alongside(rig.traffic.flow(rate)):
+                for hand in rounds:
+                    await self._play_round(hand)
+            async with _in_time("waiting for a lag of 0"):
+                await rig.catch_up()
+                while (await patiently(lambda: read_status(rig.deployment))).lag:
+                    await asyncio.sleep(0.2)
+                await asyncio.sleep(2)  # For the subscriber.
+                return await Outcome.read(rig.deployment, self._followed)
+
+    async def _play_round(self, hand: list[Fault]) -> None:
+        at_redis = [fault for fault in hand if fault in REDIS_FAULTS]
+        others = [fault for fault in hand if fault not in REDIS_FAULTS]
+        await asyncio.gather(self._inject(at_redis), self._inject(others))
+        async with _in_time("forgetting"):
+            await self._rig.forget(self._rig.traffic.finished[-_FORGOTTEN_A_ROUND:] or ["nobody"])
+
+    async def _inject(self, faults: list[Fault]) -> None:
+        rig = self._rig
+        for fault in faults:
+            name = fault.__name__
+            async with rig.redis_turn if fault in REDIS_FAULTS else nullcontext(), _in_time(name):
+                while not await _takes_effect(fault, rig):
+                    log.info("%s missed; trying again", name)
+            self._injected[name] += 1
+            log.info("%d %s", self._injected.total(), name)
+            await asyncio.sleep(rig.chance.random())
+
+    async def _follow(self) -> None:
+        async with aclosing(follow_changes(self._rig.deployment.settings)) as batches:
+            async for batch in batches:
+                for user, event in batch:
+                    self._followed[user].append(event)
+
+
+async def _takes_effect(fault: Fault, rig: Rig) -> bool:
+    try:
+        await fault(rig)
+    except Missed:
+        return False
+    return True
+
+
+@asynccontextmanager
+async def _in_time(step: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            yield
+    except TimeoutError:
+        raise Broken(f"Stuck for {_PATIENCE_SECONDS} s at: {step}.") from None
+
+
+def _spread(name: str, seconds: list[float]) -> dict[str, float]:
+    target = _TARGET_SECONDS[name]
+    return {
+        "count": len(seconds),
+        "median": round(statistics.median(seconds), 1),
+        "most": round(max(seconds), 1),
+        "target": target,
+        "over_target": sum(one > target for one in seconds),
+    }
