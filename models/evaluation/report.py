@@ -46,7 +46,7 @@ def html_report(figures: Figures, sources: Iterable[object], rule: str) -> str:
     rows, users = summary(figures), figures["users"]
     shown = {"Tweets": figures["tweets"]} | ({f"Users, rule {rule}": users[rule]} if users else {})
     reliability = {
-        name: [(held["confidence"], held["right"]) for held in row["calibration"]]
+        name: [(held["confidence"], held["right"]) for held in row["calibration"] if held["count"] >= 5]
         for name, row in shown.items()
     }
     return Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(

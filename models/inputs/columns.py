@@ -13,7 +13,7 @@ MAX_TEXT = 100_000
 MAX_ID = 256
 FEATURES = 26
 
-_ROUNDED = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+")
+_ROUNDED = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+|\d{16,}\.0")
 _RETWEET = re.compile(r"RT @\w+ ?:")
 _TYPES = {bool: "a boolean", int: "a number", float: "a number", str: "a string", list: "a list"}
 

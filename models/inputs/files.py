@@ -72,8 +72,8 @@ class Corpus(Iterator[Tweets]):
             if fault:
                 hint = f" {ENCODING_HINT}" if fault.reason == "invalid_utf8" else ""
                 raise file.source.error(fault.position, fault.detail + hint)
-        if not count and file.layout:
-            raise LahjatError(f"{file.source.name} has a header but no rows. Give a file with tweets in it.")
+        if not count:
+            raise LahjatError(f"{file.source.name} holds no tweets. Give a file that does.")
 
 
 def _unlabelled(tweets: Tweets) -> Iterator[Reject]:
@@ -87,14 +87,8 @@ class _File:
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.source, self._options = source, options
-        blocks, start = source.blocks(options.encoding), []
-        for block in blocks:
-            start.append(block)
-            if block.data.strip():
-                break
-        else:
-            raise LahjatError(f"{source.name} is empty. Give a file with tweets in it.")
-        head = Block(1, b"\n".join(block.data for block in start))
+        blocks = source.blocks(options.encoding)
+        head = _head(source, blocks)
         if b"\0" in head.data[:200] and b"\n" not in head.data.partition(b"\0")[0].strip():
             raise LahjatError(
                 f"{source.name} is compressed, binary or not {options.encoding}. {ENCODING_HINT}"
@@ -152,6 +146,20 @@ class _File:
         parsed = parse_messages(block.data.split(b"\n"), self._options, need_user=need_user, label_keys=keys)
         parsed.tweets.positions = [block.line + index for index in parsed.tweets.positions]
         return parsed.tweets, [Reject(block.line + r.position, r.reason, r.detail) for r in parsed.rejects]
+
+
+def _head(source: Source, blocks: Iterator[Block]) -> Block:
+    """The first lines. A pipe is not made to wait for more than one that holds something."""
+    parts = []
+    for block in blocks:
+        parts.append(block.data)
+        if block.data.strip() and (source.is_pipe or len(parts) > 1):
+            break
+    data = b"\n".join(parts)
+    # On a pipe, even blank lines are texts that wait for an answer.
+    if not data.strip() and not (parts and source.is_pipe):
+        raise LahjatError(f"{source.name} is empty. Give a file with tweets in it.")
+    return Block(1, data)
 
 
 def _plain(lines: list[str], first: int) -> Columns:

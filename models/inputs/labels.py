@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
+from unicodedata import normalize
 
 from ..errors import LahjatError
 from ..places import COUNTRIES, REGIONS, place_of
@@ -36,7 +37,7 @@ _ALIASES = {
 
 
 def _key(label: str) -> str:
-    return re.sub(r"[\s_.-]+", "", label).casefold()
+    return re.sub(r"[\s_.-]+", "", normalize("NFKC", label)).casefold()
 
 
 _SPELLINGS = {

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 
 from ..errors import LahjatError
 from .labels import canonical, level_of
@@ -82,6 +83,8 @@ def _by_header(cells: list[str], delimiter: str, skip: int, options: ReadOptions
     found = {name: [headers.index(h) for h in known if h in headers] for name, known in wanted.items()}
     labels = found.pop("label")
     columns = {name: places[0] for name, places in found.items() if places}
+    if columns.get("id") == columns.get("user", -1):
+        del columns["id"]
     if "user" in columns and "#" in cells[columns["user"]]:
         columns.setdefault("name", columns["user"])  # MADAR's users are handles.
     return Layout(delimiter, len(cells), columns, labels, cells, skip) if columns else None
@@ -101,23 +104,24 @@ def _unambiguous(source: Source, layout: Layout, options: ReadOptions) -> Layout
 
 def _without_header(source: Source, lines: list[str], is_table: bool) -> Layout | None:
     """Text and a label (MADAR subtask 1, QADI), or something short and then text."""
-    plain = [line.split("\t") for line in lines]
-    quoted = all(cell[:1] == '"' for row in plain[:1] for cell in row)
-    readings = [("\t", [_cells(line, "\t") for line in lines] if quoted else plain)]
-    readings += [(mark, [_cells(line, mark) for line in lines]) for mark in ",;" if is_table]
-    for delimiter, rows in readings:
-        pairs = [row for row in rows if len(row) == 2]
-        if not rows or len(rows[0]) < 2 or 2 * sum(len(row) == len(rows[0]) for row in rows) <= len(rows):
+    for delimiter in "\t,;" if is_table else "\t":
+        trimmed = [line.rstrip(delimiter) for line in lines]
+        quoted = delimiter != "\t" or all(
+            cell[:1] == '"' for line in trimmed[:1] for cell in line.split("\t")
+        )
+        rows = [_cells(line, delimiter) if quoted else line.split(delimiter) for line in trimmed]
+        widths = [len(row) for row in rows if len(row) > 1]
+        if 2 * len(widths) <= len(rows):
             continue
         for text, other in (0, 1), (1, 0):
-            codes = [row[other].strip() for row in pairs]
+            codes = [row[other].strip() for row in rows if len(row) == 2]
             if len(rows[0]) == 2 and all(map(_CODE.fullmatch, codes)) and _is_row(rows[0][text], codes):
-                labelled = text == 0 or level_of(map(canonical, codes))
-                quoted = quoted or delimiter != "\t"
-                return Layout(delimiter, 2, {"text": text}, [other] if labelled else [], quoted=quoted)
+                labels = [other] if text == 0 or level_of(map(canonical, codes)) else []
+                return Layout(delimiter, 2, {"text": text}, labels, quoted=quoted)
+        # Arabic on both sides of a comma is one text.
         if len(rows) > 1 and (delimiter == "\t" or not all(map(_ARABIC.search, rows[0]))):
             raise LahjatError(
-                f"{source.name} has {len(rows[0])} columns, and no header that names the text. "
+                f"{source.name} has {mode(widths)} columns, and no header that names the text. "
                 "Add a header such as `user,text,label`, or name your column with --text-path."
             )
     return Layout("\t", 1, {"text": 0}) if source.suffix == ".csv" else None
@@ -125,6 +129,4 @@ def _without_header(source: Source, lines: list[str], is_table: bool) -> Layout 
 
 def _is_row(text: str, codes: list[str]) -> bool:
     """Whether the first line holds a tweet, rather than headers that lahjat does not know."""
-    if _ARABIC.search(text) or level_of([canonical(codes[0])]):
-        return True
-    return codes[0] in codes[1:]
+    return bool(_ARABIC.search(text) or level_of([canonical(codes[0])]) or codes[0] in codes[1:])

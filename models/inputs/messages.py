@@ -56,7 +56,7 @@ def parse_messages(
         for message in found:
             messages.append(message)
             positions.append(position)
-            if label_keys and message is not decoded:
+            if label_keys and message is not decoded and type(decoded) is dict:
                 messages[-1] = {key: decoded[key] for key in label_keys if key in decoded} | message
     tweets, unusable = checked(_columns(messages, positions, label_keys), need_user=need_user)
     firsts = {reject.position: reject for reject in reversed(rejects + unusable)}

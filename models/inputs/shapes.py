@@ -3,11 +3,11 @@
 A retweet keeps the user who retweeted, and takes the original's text, since its own is cut short.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ..tweets import Kind
-from .columns import MAX_TWEETS, UnusableError
+from .columns import FEATURES, MAX_TWEETS, UnusableError
 from .options import FieldPaths
 
 Message = dict[str, Any]
@@ -67,12 +67,20 @@ def translator(paths: FieldPaths) -> Translate:
             (known,) = translate(message)
         except (UnusableError, ValueError):
             return (found,)
-        # In JSON of someone's own, these names may mean anything.
-        name, retweet = known.get("name"), known.get("retweet")
-        extras = {"name": name if type(name) is str else None, "retweet": retweet is True, "features": None}
-        return (known | (extras if len(found) == len(given) else {}) | found,)
+        return (_meaningful(known, given.values()) | found,)
 
     return by_paths if given else translate
+
+
+def _meaningful(message: Message, paths: Collection[str]) -> Message:
+    """In JSON of someone's own, lahjat's optional fields may mean something else."""
+    name, features = message.get("name"), message.get("features")
+    return message | {
+        "id": None if "id" in paths else message.get("id"),
+        "name": name if type(name) is str else None,
+        "retweet": message.get("retweet") is True,
+        "features": features if type(features) is list and len(features) == FEATURES else None,
+    }
 
 
 def _dig(value: Any, path: str) -> Any:
@@ -142,17 +150,16 @@ def _kafka_connect(tweet: Message) -> Message:
 
 def _v2_response(response: Message) -> Sequence[Message]:
     data = response["data"]
-    items = data if type(data) is list else [data]
-    if len(items) > MAX_TWEETS:
-        raise UnusableError("too_large", f"The message holds more than {MAX_TWEETS:,} tweets. Split it.")
     users = _by_id(_dig(response, "includes.users"))
     originals = _by_id(_first(response.get("includes"), "tweets", "posts"))
     tweets: list[Message] = []
-    for item in items:
+    for item in data if type(data) is list else [data]:
         if type(item) is dict and ("text" in item or "author_id" in item):
             tweets.append(_v2_tweet(item, users, originals))
         else:
             tweets += translate(item)
+        if len(tweets) > MAX_TWEETS:
+            raise UnusableError("too_large", f"The message holds more than {MAX_TWEETS:,} tweets. Split it.")
     return tweets
 
 

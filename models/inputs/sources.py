@@ -7,6 +7,7 @@ import lzma
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
@@ -33,7 +34,7 @@ class Source:
 
     name: str
     suffix: str  # Of the content: `.tsv` for `tweets.TSV.gz`.
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     is_pipe: bool = False
 
     def error(self, line: int, detail: str) -> LahjatError:
@@ -51,9 +52,7 @@ class Source:
         try:
             for chunk in _as_utf8(self._chunks(), encoding):
                 rest += chunk
-                if not line_end and (b"\n" in rest or b"\r" in rest[:-1]):
-                    # Elsewhere a bare CR is part of a text, as in QADI.
-                    line_end = b"\n" if b"\n" in rest else b"\r"
+                line_end = line_end or _line_end(rest)
                 whole, found, rest = rest.rpartition(line_end or b"\n")
                 if found:
                     yield (block := _block(line, whole, line_end))
@@ -73,6 +72,13 @@ class Source:
                 yield from iter(partial(read, _BLOCK_BYTES), b"")
         except _UNREADABLE as error:
             raise _unreadable(self.name, error) from None
+
+
+def _line_end(start: bytes) -> bytes:
+    """Empty until a line has ended. A Mac spreadsheet ends lines with CR; in QADI, a CR is part of a text."""
+    first, found, _ = start.partition(b"\n")
+    returns = start.count(b"\r") - start.count(b"\r\n")
+    return b"\r" if b"\r" in first[:-1] and returns > start.count(b"\n") else found
 
 
 def _block(line: int, data: bytes, line_end: bytes) -> Block:
@@ -100,7 +106,7 @@ def _unreadable(name: object, error: Exception) -> LahjatError:
 def sources(path: Path) -> list[Source]:
     suffix = path.suffix.lower()
     if str(path) == "-":
-        return [Source("standard input", "", lambda: sys.stdin.buffer, is_pipe=True)]
+        return [Source("standard input", "", lambda: nullcontext(sys.stdin.buffer), is_pipe=True)]
     if suffix in (".xlsx", ".xls", ".ods", ".parquet"):
         raise LahjatError(f"{path} is not a text file. Save it as CSV in UTF-8.")
     if suffix == ".zip":
