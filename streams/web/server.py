@@ -1,9 +1,12 @@
-"""The worker's HTTP server."""
+"""The worker's HTTP server: its routes, and its start and end."""
 
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 from prometheus_client.aiohttp import make_aiohttp_handler
 
@@ -11,24 +14,22 @@ from lahjat.models import LahjatError
 
 from ..worker.health import Health
 from ..worker.stage import Worker
+from .classify import MOST_BODY_BYTES, Classify
+from .events import EventStream
+from .guard import add_headers, admitting, json_errors, pacing
+from .readings import Readings
 
-
-def _check(why_not: Callable[[], str | None]) -> Handler:
-    async def answer(request: web.Request) -> web.Response:
-        reason = why_not()
-        return web.Response(status=503 if reason else 200, text=reason or "ok")
-
-    return answer
+_PAGE = Path(__file__).with_name("page")
 
 
 @asynccontextmanager
 async def serve(worker: Worker, health: Health) -> AsyncIterator[str]:
     """Yields the page's address."""
-    app = web.Application()
-    app.router.add_get("/live", _check(health.why_not_live))
-    app.router.add_get("/ready", _check(health.why_not_ready))
-    app.router.add_get("/metrics", make_aiohttp_handler(worker.metrics.registry))
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
+    log = logging.getLogger("lahjat.web")
+    log.addFilter(_is_our_fault)
+    runner = web.AppRunner(
+        _app(worker, health), access_log=None, logger=log, handler_cancellation=True, shutdown_timeout=0.2
+    )
     await runner.setup()
     host, port = worker.settings.web_host, worker.settings.web_port
     try:
@@ -41,3 +42,51 @@ async def serve(worker: Worker, health: Health) -> AsyncIterator[str]:
         yield site.name
     finally:
         await runner.cleanup()
+
+
+def _app(worker: Worker, health: Health) -> web.Application:
+    settings = worker.deployment.settings
+    readings, classify, events = Readings(worker.deployment), Classify(worker.model), EventStream(settings)
+    app = web.Application(client_max_size=MOST_BODY_BYTES)
+    public = app.add_routes(
+        [
+            web.get("/", _index),
+            web.static("/page", _PAGE),
+            web.get("/live", _check(health.why_not_live)),
+            web.get("/ready", _check(health.why_not_ready)),
+        ]
+    )
+    app.add_routes(
+        [
+            web.get("/metrics", make_aiohttp_handler(worker.metrics.registry)),
+            web.get("/api/status", readings.status),
+            web.get("/api/latest", readings.latest),
+            web.get("/api/user", readings.user),
+            web.post("/api/classify", classify.answer),
+            web.get("/api/events", events.follow, allow_head=False),
+        ]
+    )
+    admit = admitting(worker.settings.web_token, {route.resource for route in public})
+    app.middlewares.extend([json_errors(settings), admit, pacing("/api/")])
+    app.on_response_prepare.append(add_headers)
+    app.on_shutdown.extend([readings.close, events.close])
+    return app
+
+
+async def _index(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(_PAGE / "index.html")
+
+
+def _check(why_not: Callable[[], str | None]) -> Handler:
+    async def answer(request: web.Request) -> web.Response:
+        reason = why_not()
+        return web.Response(status=503 if reason else 200, text=reason or "ok")
+
+    return answer
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with the line at fault, which may be the one with the token."""
+    return not isinstance(
+        record.exc_info and record.exc_info[1], HttpProcessingError | web.RequestPayloadError
+    )

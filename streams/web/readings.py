@@ -1,0 +1,90 @@
+"""What the HTTP interface reads from Kafka and Redis: the status, the latest changes and users' records."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+
+from aiohttp import web
+
+from lahjat.models import place_of
+from lahjat.models.places import COUNTRIES
+
+from ..deployment import Deployment
+from ..status import read_status
+from ..users import look_up
+from .guard import as_json
+from .latest import Latest
+
+_STATUS_SECONDS = 0.9
+_LATEST_SECONDS = 1.9
+
+
+class Shared:
+    """One reading, or its fault, for all who ask while it is made and for some seconds after."""
+
+    def __init__(self, read: Callable[[], Awaitable[object]], seconds: float) -> None:
+        self._read, self._seconds = read, seconds
+        self._reading: asyncio.Future[object] | None = None
+        self._fresh_until = 0.0
+
+    async def get(self) -> object:
+        if not self._reading or time.monotonic() > self._fresh_until:
+            self._reading, self._fresh_until = asyncio.ensure_future(self._read()), float("inf")
+            self._reading.add_done_callback(self._keep)
+        reading = self._reading
+        await asyncio.wait([reading])  # Unlike a plain await, this lets it go on if our client leaves.
+        return reading.result()
+
+    def _keep(self, reading: asyncio.Future[object]) -> None:
+        self._fresh_until = time.monotonic() + self._seconds
+        if not reading.cancelled():
+            reading.exception()  # Or asyncio logs a fault that no one stayed to hear.
+
+    def cancel(self) -> None:
+        if self._reading:
+            self._reading.cancel()
+
+
+class Readings:
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._status = Shared(self._read_status, _STATUS_SECONDS)
+        self._latest = Shared(Latest(deployment).read, _LATEST_SECONDS)
+
+    async def status(self, request: web.Request) -> web.Response:
+        return as_json(await self._status.get())
+
+    async def latest(self, request: web.Request) -> web.Response:
+        return as_json({"changes": await self._latest.get()})
+
+    async def user(self, request: web.Request) -> web.Response:
+        """The id is in the query because clients tidy paths, which would lose an id such as `..`."""
+        if not (user := request.query.get("id")):
+            raise web.HTTPBadRequest(text="Name a user, as in /api/user?id=42.")
+        (record,) = await look_up(self._deployment.store, [user])
+        if not record:
+            raise web.HTTPNotFound(text="No tweet has been counted for this user.")
+        return as_json(record)
+
+    async def close(self, app: web.Application) -> None:
+        self._status.cancel()
+        self._latest.cancel()
+
+    async def _read_status(self) -> dict[str, object]:
+        status = await read_status(self._deployment)
+        return asdict(status) | by_place(status.labels) | {"time": time.time()}
+
+
+def by_place(labels: dict[str, int]) -> dict[str, object]:
+    """Users for each label, added up for every country and for the regions that have any."""
+    countries, regions = Counter[str | None](), Counter[str | None]()
+    for label, users in labels.items():
+        place = place_of(label)
+        countries[place.country] += users
+        regions[place.region] += users
+    return {
+        "countries": [place._asdict() | {"users": countries[name]} for name, place in COUNTRIES.items()],
+        "regions": {region: users for region, users in regions.most_common() if region},
+    }
