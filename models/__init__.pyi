@@ -33,6 +33,7 @@ from .voting.events import records as records
 from .voting.rules import Rule as Rule
 from .voting.settings import RuleSettings as RuleSettings
 from .voting.tagger import Tagger as Tagger
+from .voting.tagger import tag_users as tag_users
 from .voting.tally import Round as Round
 from .voting.tally import Tallies as Tallies
 from .voting.votes import Votes as Votes

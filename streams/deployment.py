@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from aiokafka import TopicPartition
+from aiokafka.errors import GroupCoordinatorNotAvailableError
 
 from lahjat.models import LahjatError
 
@@ -29,6 +30,8 @@ class Deployment:
         offsets = await self.kafka.admin.list_consumer_group_offsets(
             self.settings.namespace, partitions=[one]
         )
+        if one not in offsets:  # aiokafka drops the error of a coordinator that is still loading.
+            raise GroupCoordinatorNotAvailableError(self.settings.namespace)
         return offsets[one].offset if offsets[one].metadata == commit_note(topics, topic) else None
 
 

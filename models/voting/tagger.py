@@ -1,13 +1,16 @@
 """Tagging without servers: the stream's steps, with a dict in the place of Redis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from typing import Any
 
+from ..folder import load_model
+from ..inputs.objects import tweets_from
 from ..model import Model, Scores
 from ..tweets import Tweets
 from .events import Change, UserRecord, changes, records
 from .rules import Rule
-from .settings import RuleSettings
+from .settings import RuleName, RuleSettings
 from .tally import Count, Round, Tallies
 
 
@@ -34,3 +37,16 @@ class Tagger:
         while chunk := dict(islice(present, 10_000)):
             tallies = Tallies.unpack(list(chunk.values()), len(self.rule.card.labels))
             yield from records(self.rule, list(chunk), tallies)
+
+
+def tag_users(
+    tweets: Iterable[Mapping[str, Any]],
+    *,
+    model: Model | None = None,
+    rule: RuleName | RuleSettings = "evidence",
+) -> list[UserRecord]:
+    """Each user's record, as the stream would end up. Tweets are dicts in any shape that the topic takes."""
+    tagger = Tagger(model or load_model(), RuleSettings(rule=rule) if isinstance(rule, str) else rule)
+    for batch in tweets_from(tweets):
+        tagger.add(batch)
+    return list(tagger.records())

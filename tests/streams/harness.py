@@ -4,12 +4,13 @@ import asyncio
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import confluent_kafka as ck
 import redis
@@ -18,6 +19,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from lahjat.models import SAMPLE, LahjatError, RuleSettings, Tagger, load_model, read_tweets, tweets_from
 from lahjat.streams import Settings, connect, free_port, look_up, read_status
 from lahjat.streams.local.process import Child
+from lahjat.streams.status import read_progress
 
 LAHJAT = [sys.executable, "-m", "lahjat.cli"]
 
@@ -81,6 +83,14 @@ class Worker(Child):
         eventually(is_ready, 120)
         return self
 
+    @contextmanager
+    def paused(self):
+        os.kill(self.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.pid, signal.SIGCONT)
+
     def failure(self):
         """The one line that it ends with."""
         eventually(lambda: self.poll() is not None, 120)
@@ -140,6 +150,19 @@ class Site:
 
         return eventually(is_settled, seconds)
 
+    def settle_group(self):
+        """Wait also until ordinary tools see no lag."""
+        self.settle()
+        ends = self.call(read_progress).ends
+
+        def committed():
+            (group,) = self.admin(
+                "list_consumer_group_offsets", [ck.ConsumerGroupTopicPartitions(self.namespace)]
+            )
+            return sum(one.offset for one in group.topic_partitions)
+
+        eventually(lambda: committed() == sum(ends["tweets"]) + sum(ends["votes"]))
+
     def records(self, users):
         records = self.call(lambda deployment: look_up(deployment.store, list(users)))
         return {record["user"]: record for record in records if record}
@@ -159,7 +182,7 @@ class Site:
         self.admin("create_topics", [NewTopic(self.settings.topic(role), partitions, 1, config=config or {})])
 
     def produce(self, messages, *, key=lambda tweet: tweet.get("user"), topic=None, partition=-1, **config):
-        """With librdkafka, whose partitioner is not the one that lahjat uses. Bytes and None go as they are."""
+        """With librdkafka, whose partitioner is not lahjat's. Bytes and None go as they are."""
         producer = ck.Producer(self.client | {"enable.idempotence": True} | config)
         self.send(producer, messages, key=key, topic=topic, partition=partition)
 

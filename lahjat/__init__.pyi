@@ -1,0 +1,12 @@
+from .models import DialectClassifier as DialectClassifier
+from .models import Event as Event
+from .models import LahjatError as LahjatError
+from .models import Model as Model
+from .models import Prediction as Prediction
+from .models import RuleSettings as RuleSettings
+from .models import UserRecord as UserRecord
+from .models import load_model as load_model
+from .models import tag_users as tag_users
+from .streams import Settings as Settings
+from .streams import TweetProducer as TweetProducer
+from .streams import label_events as label_events

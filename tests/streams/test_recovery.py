@@ -1,0 +1,163 @@
+"""Nothing is skipped silently: each of these ends in a clear error or a repair."""
+
+import json
+
+import confluent_kafka as ck
+import pytest
+from confluent_kafka.admin import NewPartitions
+
+from lahjat.models import SAMPLE, load_model
+from tests.streams.harness import by_user, eventually, tagged, timelines
+
+TWEETS = timelines()
+LATER = timelines(seed=1, first_id=1000)
+
+
+@pytest.fixture
+def counted(site):
+    """A running worker that has counted TWEETS and committed its offsets."""
+    site.worker().ready()
+    site.produce(TWEETS)
+    site.settle_group()
+    return site
+
+
+def delete_records(site, role):
+    site.admin(
+        "delete_records", [ck.TopicPartition(site.settings.topic(role), at, ck.OFFSET_END) for at in range(4)]
+    )
+
+
+def delete_topic(site, role):
+    site.admin("delete_topics", [site.settings.topic(role)])
+    eventually(
+        lambda: not site.call(lambda deployment: deployment.kafka.describe([site.settings.topic(role)]))
+    )
+
+
+def test_tweets_lost_to_retention_stop_the_worker_until_the_loss_is_accepted(counted):
+    counted.workers[0].stop()
+    counted.produce(timelines(seed=2, first_id=2000))
+    delete_records(counted, "tweets")
+    counted.produce(LATER)
+    assert "are gone, by retention" in counted.worker().failure()
+    worker = counted.worker("--accept-loss")
+    counted.assert_counted(TWEETS + LATER)
+    assert "Going on without them" in worker.output()
+
+
+def test_an_emptied_redis_is_rebuilt_from_the_votes_without_repeating_events(counted):
+    delete_records(counted, "tweets")
+    counted.empty_redis()
+    counted.produce(LATER)
+    counted.assert_counted(TWEETS + LATER)
+    assert by_user(counted.events()) == by_user(tagged(TWEETS + LATER)[1])
+
+
+def test_an_emptied_redis_that_cannot_be_rebuilt_stops_the_worker(counted):
+    delete_records(counted, "votes")
+    counted.empty_redis()
+    assert "restore its newest snapshot" in counted.workers[0].failure()
+    assert counted.status().lag > 0
+
+
+def test_a_recreated_tweets_topic_is_read_from_its_start(counted):
+    worker = counted.workers[0]
+    with worker.paused():
+        delete_topic(counted, "tweets")
+        counted.create("tweets", 4)
+        counted.produce(more := timelines(40, 30, seed=1, first_id=1000))  # Past the old offsets.
+    counted.assert_counted(TWEETS + more)
+    assert "was recreated" in worker.output()
+
+
+def test_a_recreated_votes_topic_stops_the_worker_until_the_loss_is_accepted(counted):
+    counted.workers[0].stop()
+    delete_topic(counted, "votes")
+    counted.produce(LATER)
+    assert "was recreated" in counted.worker().failure()
+    counted.worker("--accept-loss").ready()
+    counted.assert_counted(TWEETS + LATER)
+
+
+def test_a_recreated_labels_topic_is_filled_again(counted):
+    counted.workers[0].stop()
+    delete_topic(counted, "labels")
+    counted.worker().ready()
+    counted.assert_counted(TWEETS)
+
+
+def test_stale_events_from_a_woken_worker_are_put_right_and_hidden(counted):
+    counted.produce(LATER)
+    counted.settle()
+    counted.run("forget", "u0")
+    before = counted.last_events()
+    stale = [event for event in counted.events() if event != before[event["user"]]]
+    assert {"u0"} < {event["user"] for event in stale}
+    producer = ck.Producer(counted.client | {"partitioner": "murmur2"})
+    for event in stale:
+        producer.produce(
+            counted.settings.topic("labels"),
+            json.dumps(event),
+            event["user"],
+            headers={"lahjat": counted.namespace},
+        )
+    producer.flush()
+    counted.assert_counted([tweet for tweet in TWEETS + LATER if tweet["user"] != "u0"])
+    assert counted.last_events()["u0"] is None
+
+
+def test_votes_that_do_not_fit_are_refused_and_a_retrained_model_rolls_out(counted, tmp_path):
+    assert "--rule evidence, not majority" in counted.worker("--rule", "majority").failure()
+    counted.run("train", SAMPLE, "--out", tmp_path / "other")
+    assert "Use a --model with the same labels" in counted.worker("--model", tmp_path / "other").failure()
+
+    rows = [
+        {**tweet, "label": label} for tweet, label in zip(TWEETS, load_model().card.labels * 5, strict=False)
+    ]
+    (tmp_path / "same.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    counted.run("train", tmp_path / "same.jsonl", "--out", tmp_path / "same")
+    counted.worker("--model", tmp_path / "same").ready()
+    counted.workers[0].stop()
+    counted.assert_counted(TWEETS)
+    counted.produce(LATER)
+    status = counted.settle()
+    assert (status.tweets, status.model) == (len(TWEETS + LATER), load_model(tmp_path / "same").card.name)
+
+
+def test_emptying_redis_does_not_let_another_rule_count_the_old_votes(counted):
+    counted.workers[0].stop()
+    counted.empty_redis()
+    assert "another rule" in counted.worker("--rule", "weighted").failure()
+    counted.worker()
+    counted.assert_counted(TWEETS)
+
+
+def test_partitions_added_to_the_votes_stop_the_worker(counted):
+    counted.admin("create_partitions", [NewPartitions(counted.settings.topic("votes"), 5)])
+    assert "were spread over 4" in counted.workers[0].failure()
+
+
+def test_two_namespaces_cannot_share_a_labels_topic(counted):
+    other = counted.worker(
+        "--namespace", f"{counted.namespace}b", "--labels-topic", counted.settings.topic("labels")
+    )
+    assert "another namespace's labels" in other.failure()
+    counted.assert_counted(TWEETS)
+
+
+def test_a_redis_that_may_evict_is_refused_at_the_start_and_later(counted):
+    with counted.redis() as redis:
+        redis.config_set("maxmemory-policy", "allkeys-lru")
+        try:
+            assert all(
+                "Set it to noeviction" in one.failure() for one in [counted.workers[0], counted.worker()]
+            )
+        finally:
+            redis.config_set("maxmemory-policy", "noeviction")
+
+
+def test_state_in_a_newer_format_is_refused(site):
+    with site.redis() as redis:
+        redis.set(f"{site.namespace}:contract", '{"format": 2}')
+    assert "has format 2" in site.worker().failure()
