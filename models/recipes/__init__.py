@@ -18,6 +18,17 @@ RECIPES = {
     "fast": _Entry("fast:Fast"),
     "mawdoo3": _Entry("mawdoo3:Mawdoo3"),
     "combined": _Entry("mawdoo3:Combined"),
+    "fasttext": _Entry("neural.networks:FastText", "neural"),
+    "sepcnn": _Entry("neural.networks:SepCnn", "neural"),
+    "lstm": _Entry("neural.networks:Lstm", "neural"),
+    "bilstm": _Entry("neural.networks:BiLstm", "neural"),
+    "lstm-fasttext": _Entry("neural.networks:LstmOnFastText", "neural"),
+    "char-cnn": _Entry("neural.networks:CharCnn", "neural"),
+    "char-cnn-lstm": _Entry("neural.networks:CharCnnLstm", "neural"),
+    "char-word-cnn": _Entry("neural.networks:CharWordCnn", "neural"),
+    "aravec-head": _Entry("neural.heads:AraVecHead", "neural"),
+    "fasttext-head": _Entry("neural.heads:FastTextHead", "neural"),
+    "bert-head": _Entry("neural.bert:BertHead", "bert"),
 }
 
 

@@ -1,0 +1,151 @@
+"""Word vectors as a model keeps them: a table of rows by hashed key, with no word in it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import ft_hash_bytes
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from xxhash import xxh3_64_intdigest
+
+from ...errors import LahjatError
+from ...text.words import normalise
+from ..base import Material, Tensors
+from .readers import Column, Options, Reader, look_up, readable
+from .vector_sources import load_vectors, train_vectors
+
+VECTOR_OPTIONS: Mapping[str, str | int] = {
+    "vectors": "",
+    "embed_size": 300,
+    "vector_epochs": 10,
+    "vocabulary": 200_000,
+}
+
+_FOLDED, _DOUBLED = str.maketrans("أإآةى", "اااهي"), re.compile(r"([اوي])\1")
+_WORD, _GRAM = 0, 1  # Hash seeds, so that a word and an n-gram of the same letters differ.
+
+
+class WordVectors(Reader):
+    """Each word's vector, at one length. A word that the table cannot make gets zeros."""
+
+    subwords: ClassVar[bool] = False
+
+    def __init__(self, options: Options, tensors: Tensors) -> None:
+        self._keys, self._rows = tensors["vectors.keys"], tensors["vectors.rows"]
+        self._gram_sizes = tensors["vectors.gram_sizes"].tolist()
+        self.size = self._rows.shape[1]
+
+    @classmethod
+    def learn(cls, material: Material) -> Tensors:
+        material.progress("Word vectors", 0, 1)
+        texts = [*material.examples.tweets.texts, *material.coarse.tweets.texts, *material.unlabelled]
+        options, path = material.options, Path(material.options["vectors"]).expanduser()
+        if options["vectors"] and not path.is_file():
+            raise LahjatError(f"Option vectors is {path}, which is not a file. Name a file of word vectors.")
+        file = (path, path.stat().st_mtime_ns) if options["vectors"] else None
+        settings = (options[name] for name in ("embed_size", "vector_epochs", "seed", "vocabulary"))
+        return _learnt(frozenset(readable(texts)), file, cls.subwords, *settings)
+
+    def read(self, texts: Sequence[str]) -> Column:
+        numbers: dict[str, int] = {}
+        sequences = [[numbers.setdefault(word, len(numbers)) for word in text.split()] for text in texts]
+        return Column.of(sequences, self._vectors(list(numbers)))
+
+    def _vectors(self, words: list[str]) -> NDArray[np.float32]:
+        """A word's own row; else that of its spelling in AraVec; else the sum of its n-grams' rows."""
+        vectors, missing = np.zeros((len(words), self.size), np.float32), np.arange(len(words))
+        for spell in (str, _aravec_spelling):
+            rows, known = look_up(self._keys, _keys((spell(words[at]) for at in missing), _WORD))
+            vectors[missing[known]], missing = self._rows[rows[known]], missing[~known]
+        grams = [_grams(words[at], self._gram_sizes) for at in missing]
+        rows, known = look_up(self._keys, _keys(chain.from_iterable(grams), _GRAM))
+        used, columns = np.unique(rows, return_inverse=True)
+        parts = csr_matrix((known, columns, np.cumsum([0, *map(len, grams)])), (len(grams), len(used)))
+        vectors[missing] = parts @ self._rows[used].astype(np.float32)
+        return vectors / np.sqrt(np.square(vectors).mean(axis=1, keepdims=True) + 1e-12)
+
+
+class SubwordVectors(WordVectors):
+    subwords = True
+
+
+class MeanVector(WordVectors):
+    """The average of a text's word vectors."""
+
+    def read(self, texts: Sequence[str]) -> Column:
+        words = super().read(texts)
+        shares = np.repeat(1 / words.lengths.clip(1), words.lengths).astype(np.float32)
+        counts = csr_matrix((shares, words.numbers, words.bounds), (len(texts), len(set(words.numbers))))
+        return Column.of_vectors(counts @ words.table)
+
+
+class MeanSubwordVector(MeanVector):
+    subwords = True
+
+
+@lru_cache(maxsize=1)  # Every round of self-training asks for the same table.
+def _learnt(
+    texts: frozenset[str],
+    file: tuple[Path, int] | None,
+    subwords: bool,
+    size: int,
+    epochs: int,
+    seed: int,
+    most: int,
+) -> Tensors:
+    if file:
+        vectors = load_vectors(file[0])
+    else:
+        vectors = train_vectors(shuffled(texts), subwords=subwords, size=size, epochs=epochs, seed=seed).wv
+    listed = list(map(str, vectors.index_to_key))
+    words = [word for word, plain in zip(listed, normalise(listed), strict=True) if word == plain != ""]
+    if not words:
+        raise LahjatError(
+            "The word vectors hold no Arabic word. Name Arabic ones with --option vectors=FILE."
+        )
+    used = {spell(word) for word in set(" ".join(texts).split()) for spell in (str, _aravec_spelling)}
+    return _table(vectors, [word for rank, word in enumerate(words) if rank < most or word in used], most)
+
+
+def shuffled(texts: Iterable[str]) -> list[str]:
+    """Distinct, and in an order that depends on nothing but themselves."""
+    return sorted(set(texts), key=lambda text: xxh3_64_intdigest(text.encode()))
+
+
+def _table(vectors: KeyedVectors, words: list[str], most_grams: int) -> Tensors:
+    """The words' rows and their commonest n-grams', centred on the average word."""
+    sizes = list(range(vectors.min_n, vectors.max_n + 1)) if getattr(vectors, "bucket", 0) else []
+    counts = Counter(gram for word in words for gram in _grams(word, sizes))
+    grams = [gram for gram, _ in counts.most_common(most_grams)]
+    rows = vectors.vectors[[vectors.key_to_index[word] for word in words]]
+    if grams:
+        buckets = [ft_hash_bytes(gram.encode()) % vectors.bucket for gram in grams]
+        rows = np.vstack([rows, vectors.vectors_ngrams[buckets]])
+    rows -= rows[: len(words)].mean(axis=0)
+    keys, order = np.unique(np.append(_keys(words, _WORD), _keys(grams, _GRAM)), return_index=True)
+    return {
+        "vectors.keys": keys,
+        "vectors.rows": rows.astype(np.float16)[order],
+        "vectors.gram_sizes": np.array(sizes, np.int64),
+    }
+
+
+def _aravec_spelling(word: str) -> str:
+    return _DOUBLED.sub(r"\1", word).translate(_FOLDED)
+
+
+def _grams(word: str, sizes: Sequence[int]) -> list[str]:
+    """As fastText cuts them, so that its published rows fit."""
+    marked = f"<{word}>"
+    return [marked[at : at + size] for size in sizes for at in range(len(marked) - size + 1)]
+
+
+def _keys(units: Iterable[str], kind: int) -> NDArray[np.uint64]:
+    return np.fromiter((xxh3_64_intdigest(unit.encode(), kind) for unit in units), np.uint64)
