@@ -12,7 +12,8 @@ import orjson
 
 from lahjat.models import LahjatError, Tallies, events
 
-from .ledger import WRITER_HEADER, Ledger, label_messages
+from .labels import Stamp, label_messages
+from .ledger import Ledger
 
 
 class Audit:
@@ -41,27 +42,37 @@ class Audit:
             ledger.head.audited = end
             return
         start = max(ledger.head.audited, (await kafka.starts(labels))[partition])
-        wrong: set[str] = set()
+        wrong: dict[str, tuple[str, int] | None] = {}
         async with aclosing(kafka.read(labels.name, {partition: start}, {partition: end})) as fetches:
             async for runs in fetches:
                 if not runs:
                     raise TimeoutError
-                last = {r.key.decode(): r.value for r in runs[partition].records if self._is_ours(r.headers)}
+                last = {
+                    r.key.decode(): r.value for r in runs[partition].records if self._is_ours(Stamp.of(r))
+                }
                 truth = await self._present(list(last))
-                wrong -= last.keys()
-                wrong |= {user for user, value in last.items() if _gist(value) != _gist(truth[user])}
+                for user, value in last.items():
+                    wrong.pop(user, None)
+                    if _gist(value) != _gist(truth[user]):
+                        wrong[user] = _gist(value)
         ledger.head.audited = end
         truth = await self._present(sorted(wrong))
-        await ledger.publish([(user.encode(), value) for user, value in truth.items()])
+        # Subscribers skip an event whose seq is not above the wrong one's, unless an erasure comes between.
+        erasures = [
+            (user.encode(), None)
+            for user, value in truth.items()
+            if (right := _gist(value)) and (stale := wrong[user]) and stale[1] >= right[1]
+        ]
+        await ledger.publish([*erasures, *((user.encode(), value) for user, value in truth.items())])
 
-    def _is_ours(self, headers: list[tuple[str, bytes]]) -> bool:
-        writer, namespace = dict(headers).get(WRITER_HEADER), self._ledger.deployment.settings.namespace
-        if writer not in (None, namespace.encode()):
+    def _is_ours(self, stamp: Stamp | None) -> bool:
+        namespace = self._ledger.deployment.settings.namespace
+        if stamp and stamp.namespace != namespace:
             raise LahjatError(
                 f"The topic {self._ledger.topics.labels.name} holds another namespace's labels. "
                 f"Give {namespace} a --labels-topic of its own."
             )
-        return writer is not None
+        return stamp is not None
 
     async def _present(self, users: list[str]) -> dict[str, bytes | None]:
         """What each user's last message should be: an event, or None for a user without a label."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterable
 from contextlib import asynccontextmanager
+from typing import Any
 
 from aiokafka import errors as kafka
 from redis import exceptions as redis
@@ -37,11 +38,13 @@ def describe(fault: Exception, settings: Settings) -> str:
     return f"{server}: {str(fault).rstrip('.') or 'no answer in time'}."
 
 
-async def together(steps: Iterable[Awaitable[object]]) -> None:
+async def together(steps: Iterable[Awaitable[Any]]) -> list[Any]:
     """Run steps at once. If one fails the others still finish, so that no write is left in flight."""
-    for outcome in await asyncio.gather(*steps, return_exceptions=True):
+    outcomes = await asyncio.gather(*steps, return_exceptions=True)
+    for outcome in outcomes:
         if isinstance(outcome, BaseException):
             raise outcome
+    return outcomes
 
 
 @asynccontextmanager

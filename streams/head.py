@@ -45,10 +45,12 @@ class Head:
 
         A worker that restarts sends votes again, and those lie below their source's mark. A request to
         forget users names the `backlog` of tweets that were still waiting when it was made; their votes
-        from it are barred until the marks have passed it.
+        from it are barred until a parcel with that backlog and no users says that all of it has gone by.
         """
-        if parcel.backlog:
+        if parcel.backlog and parcel.votes:
             self.barred.append((parcel.backlog, _hashes(parcel.votes.users)))
+        elif parcel.backlog:
+            self.barred = [bar for bar in self.barred if bar[0] != parcel.backlog]
         new, start = np.ones(len(parcel.votes), bool), 0
         for source, count in parcel.sources:
             rows = slice(start, start + count)
@@ -60,11 +62,6 @@ class Head:
                         _hashes(parcel.votes.users[rows]), users
                     )
             self.marks[source], start = max(mark, int(serials[-1]) + 1), rows.stop
-        self.barred = [
-            (backlog, users)
-            for backlog, users in self.barred
-            if any(self.marks.get(source, 0) < end for source, end in backlog.items())
-        ]
         return parcel.votes if new.all() else parcel.votes[new]
 
 

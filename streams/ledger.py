@@ -10,7 +10,6 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-import orjson
 
 from lahjat.models import Change, Kind, LahjatError, Round, Votes, changes
 
@@ -20,10 +19,11 @@ from .faults import OutOfStep
 from .head import Head
 from .kafka.client import Message, Run
 from .kafka.topics import Topics
+from .labels import Stamp, label_messages
 from .loss import lose, resumable
 from .parcels import Parcel
 
-WRITER_HEADER = "lahjat"  # On every label event; its value is the namespace.
+WRITER_HEADER = "lahjat"  # Replaced by labels.Stamp: use `Stamp.of(record)` and `Stamp(...).headers()`.
 _SEPARATOR = b"\xff"  # Between the outbox's keys and values, which are UTF-8.
 
 
@@ -124,7 +124,7 @@ class Ledger:
     async def publish(self, messages: Sequence[Message]) -> None:
         if not messages:
             return
-        headers = [(WRITER_HEADER, self.deployment.settings.namespace.encode())]
+        headers = Stamp(self.deployment.settings.namespace, self.head.votes_topic, self.head.offset).headers()
         for offsets in await self.deployment.kafka.write(
             self.topics.labels.name, self.partition, messages, headers
         ):
@@ -152,8 +152,3 @@ class Ledger:
                 where = f"Offset {record.offset} of partition {self.partition} of {self.topics.votes.name}"
                 lose(f"{where} holds bytes that are not lahjat's votes.", accept_loss=self.accept_loss)
         return parcels
-
-
-def label_messages(changed: Sequence[Change]) -> list[Message]:
-    """Events keyed by user, and a tombstone for each erasure."""
-    return [(user.encode(), orjson.dumps(event) if event else None) for user, event in changed]

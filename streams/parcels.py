@@ -106,12 +106,13 @@ class Parcel:
 
     async def send(self, kafka: Kafka, topic: Topic, contract: Contract) -> dict[int, int]:
         """Send each vote to its user's partition. Returns the offset after the last record in each."""
-        targets = partitions_of(self.votes.users.tolist(), contract.partitions)
-        ends = {}
+        homes = partitions_of(self.votes.users.tolist(), contract.partitions)
+        targets = np.flatnonzero(np.bincount(homes)).tolist()
+        parts = (self.take(np.flatnonzero(homes == at)).send_to(kafka, topic, at, contract) for at in targets)
+        return dict(zip(targets, await together(parts), strict=True))
 
-        async def send_to(target: int) -> None:
-            records = self.take(np.flatnonzero(targets == target)).encode(contract)
-            ends[target] = (await kafka.write(topic.name, target, ((None, one) for one in records)))[-1].stop
-
-        await together(map(send_to, np.flatnonzero(np.bincount(targets)).tolist()))
-        return ends
+    async def send_to(self, kafka: Kafka, topic: Topic, partition: int, contract: Contract) -> int:
+        written = await kafka.write(
+            topic.name, partition, ((None, record) for record in self.encode(contract))
+        )
+        return written[-1].stop

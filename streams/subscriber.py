@@ -4,7 +4,6 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 
-import orjson
 from aiokafka.errors import OffsetOutOfRangeError
 
 from lahjat.models import Change, Event
@@ -14,7 +13,7 @@ from .faults import SERVER_FAULTS, will_pass
 from .kafka.client import Kafka
 from .kafka.metadata import Topic
 from .kafka.topics import COMPACTED, ensure_topic
-from .ledger import WRITER_HEADER
+from .labels import RepeatFilter
 from .settings import Settings
 
 _CHECK_SECONDS = 3
@@ -25,7 +24,7 @@ async def follow_changes(settings: Settings, *, only_new: bool = False) -> Async
 
     The first batch is empty: from then on, no event is missed. A quiet second gives an empty batch too.
     """
-    seqs: dict[str, int] = {}
+    repeats = RepeatFilter()
     with naming_the_server(settings):
         async with Kafka.connect(settings) as kafka:
             topic = await ensure_topic(kafka, settings.topic("labels"), settings.partitions, COMPACTED)
@@ -37,7 +36,7 @@ async def follow_changes(settings: Settings, *, only_new: bool = False) -> Async
                     with suppress(OffsetOutOfRangeError):
                         async for runs in fetches:
                             positions |= {partition: run.end for partition, run in runs.items()}
-                            yield _unseen([record for run in runs.values() for record in run.records], seqs)
+                            yield [one for at, run in runs.items() for one in repeats.news(at, run.records)]
                             if time.monotonic() - checked > _CHECK_SECONDS:
                                 if await _as_it_is_now(kafka, topic) != topic:
                                     break
@@ -69,18 +68,3 @@ async def _as_it_is_now(kafka: Kafka, topic: Topic) -> Topic:
         if will_pass(fault):
             return topic
         raise
-
-
-def _unseen(records: list, seqs: dict[str, int]) -> list[Change]:
-    unseen: list[Change] = []
-    for record in records:
-        if WRITER_HEADER not in dict(record.headers):
-            continue
-        user = record.key.decode()
-        if record.value is None:
-            if seqs.pop(user, None):
-                unseen.append((user, None))
-        elif (event := orjson.loads(record.value))["seq"] > seqs.get(user, 0):
-            seqs[user] = event["seq"]
-            unseen.append((user, event))
-    return unseen

@@ -171,11 +171,12 @@ async def fetch_runs(
     partitions = [TopicPartition(topic, partition) for partition in positions]
     fetched = await consumer.getmany(*partitions, timeout_ms=timeout * 1000, max_records=limit)
     runs = {}
-    for one in partitions:
-        start, end = positions[one.partition], await consumer.position(one)
-        if end != start:
-            runs[one.partition] = Run(start, end, fetched.get(one, ()))
-            positions[one.partition] = end
+    async with asyncio.timeout(1):  # After a rebalance there may be no position, and none on its way.
+        for one in partitions:
+            start, end = positions[one.partition], await consumer.position(one)
+            if end != start:
+                runs[one.partition] = Run(start, end, fetched.get(one, ()))
+                positions[one.partition] = end
     return runs
 
 

@@ -7,10 +7,11 @@ from itertools import compress
 from lahjat.models import Kind, Tallies
 
 from ..audit import Audit
+from ..deployment import input_name
 from ..faults import together
 from ..kafka.client import Run
 from ..ledger import Ledger
-from ..parcels import Parcel
+from ..parcels import Parcel, first_serial, source_name
 from .stage import Every, Stage, Worker
 from .transport import Feed
 
@@ -56,9 +57,23 @@ class Tallier(Stage):
             kafka = self.deployment.kafka
             labels, votes = await kafka.ends(self.topics.labels), await kafka.ends(self.topics.votes)
             await together(self._audits[at].step(labels[at], votes[at]) for at in ledgers)
+            await together(self._lift_bars(ledger) for ledger in ledgers.values() if ledger.head.barred)
             if days := self.worker.settings.expire_days:
                 await together(self._expire(at, time.time() - days * _DAY) for at in ledgers)
         return {at: max(ledger.head.published, ledger.announced) for at, ledger in ledgers.items()}
+
+    async def _lift_bars(self, ledger: Ledger) -> None:
+        """Once a backlog's votes are all on the votes topic, say so behind them. See `Head.admit`."""
+        tweets, votes, inputs = self.topics.tweets, self.topics.votes, await self.deployment.store.inputs()
+        sent = {
+            source_name(tweets, at): first_serial(inputs.get(input_name(tweets, at, votes), 0))
+            for at in range(tweets.partitions)
+        }
+        for backlog, _ in ledger.head.barred:
+            if all(sent.get(source, end) >= end for source, end in backlog.items()):
+                notice = Parcel.requests([], Kind.ERASE, self.contract)
+                notice.backlog = backlog
+                await notice.send_to(self.deployment.kafka, votes, ledger.partition, self.contract)
 
     async def _expire(self, partition: int, cutoff: float) -> None:
         """Look at the next few users. Requests go through the votes topic, so that recovery repeats them."""

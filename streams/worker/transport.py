@@ -88,7 +88,7 @@ class Feed:
             runs = await fetch_runs(
                 self._consumer, self.topic, self.placed, timeout=timeout, limit=self.limit
             )
-        except KafkaError as fault:
+        except (KafkaError, TimeoutError) as fault:
             if not will_pass(fault):
                 raise
             # Placing the partitions again finds out what, if anything, was lost.

@@ -9,6 +9,7 @@ import pytest
 from confluent_kafka.admin import NewPartitions
 
 import lahjat
+from lahjat.streams.labels import Stamp
 from lahjat.streams.local.process import Child
 from tests.streams.harness import LAHJAT, by_user, eventually, tagged, timelines
 
@@ -30,14 +31,18 @@ async def test_the_python_api_produces_tweets_and_iterates_over_their_events(sit
 def test_watch_hides_repeats_shows_erasures_and_follows_new_partitions(site):
     topic, producer = site.settings.topic("labels"), ck.Producer(site.client)
 
-    def publish(user, *seqs, partition=0):
+    def publish(user, *seqs, partition=0, offset=9):
         for seq in seqs:
             value = seq and json.dumps({"user": user, "seq": seq})
-            producer.produce(topic, value, user, partition, headers={"lahjat": site.namespace})
+            producer.produce(
+                topic, value, user, partition, headers=Stamp(site.namespace, "votes", offset).headers()
+            )
         assert producer.flush(30) == 0
 
     site.create("labels", 1)
-    publish("a", 1, 2, 1, 2, 3, None, None, 1)
+    publish("a", 1, 2, 1, 2, 3, None, None)
+    publish("a", 3, offset=8)
+    publish("a", 1)
     with Child([*LAHJAT, "watch"], site.folder / "watch.log", site.env) as watch:
         eventually(lambda: watch.output().count("\n") == 5)
         site.admin("create_partitions", [NewPartitions(topic, 2)])

@@ -1,3 +1,4 @@
+from lahjat.streams.status import read_progress
 from tests.streams.harness import eventually, timelines
 
 TWEETS = timelines()
@@ -35,6 +36,7 @@ def test_forget_needs_no_worker_and_covers_tweets_that_are_still_waiting(site):
     assert (site.records(["u1"]), site.last_events()["u1"]) == ({}, None)
     site.worker()
     site.assert_counted(without("u1"))
+    eventually(lambda: not any(head.barred for head in site.call(read_progress).heads))
     site.produce([TWEETS[1]])
     site.assert_counted([*without("u1"), TWEETS[1]])
 

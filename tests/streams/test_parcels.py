@@ -44,6 +44,9 @@ def test_a_forgotten_users_waiting_tweets_are_barred_and_later_ones_are_not(cont
     assert b"gone" not in head.dump()
     head = Head.parse(head.dump())
     assert head.admit(parcel(["gone", "kept", "gone"], a=[0, 1, 2])).points[:, 0].tolist() == [-4, -3]
+    notice = Parcel.requests([], Kind.ERASE, contract)
+    notice.backlog = request.backlog
+    head.admit(notice)
     assert head.barred == []
 
 

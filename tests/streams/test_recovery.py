@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka.admin import NewPartitions
 
 from lahjat.models import SAMPLE, load_model
+from lahjat.streams.labels import Stamp
 from tests.streams.harness import by_user, eventually, tagged, timelines
 
 TWEETS = timelines()
@@ -87,7 +88,7 @@ def test_a_recreated_labels_topic_is_filled_again(counted):
     counted.assert_counted(TWEETS)
 
 
-def test_stale_events_from_a_woken_worker_are_put_right_and_hidden(counted):
+def test_stale_events_from_a_woken_worker_are_put_right(counted):
     counted.produce(LATER)
     counted.settle()
     counted.run("forget", "u0")
@@ -100,7 +101,7 @@ def test_stale_events_from_a_woken_worker_are_put_right_and_hidden(counted):
             counted.settings.topic("labels"),
             json.dumps(event),
             event["user"],
-            headers={"lahjat": counted.namespace},
+            headers=Stamp(counted.namespace, "", 0).headers(),
         )
     producer.flush()
     counted.assert_counted([tweet for tweet in TWEETS + LATER if tweet["user"] != "u0"])
