@@ -1,0 +1,69 @@
+from contextlib import ExitStack
+from http.client import IncompleteRead
+
+import orjson
+import psutil
+import pytest
+
+from lahjat.streams import forget
+from lahjat.streams.ledger import WRITER_HEADER
+from tests.streams.harness import eventually
+from tests.streams.web.visitor import messages, opened, tweets_by
+
+PATH = "/api/events"
+
+
+def test_every_client_gets_new_events_and_erasures(shared, worker):
+    user = "new\n\ndata: user"
+    with opened(worker, PATH) as one, opened(worker, PATH) as other:
+        assert one.headers.get_content_type() == "text/event-stream"
+        shared.produce(tweets_by(user))
+        shared.settle()
+        event = shared.last_events()[user]
+        shared.call(lambda deployment: forget(deployment, [user]))
+        for stream in map(messages, [one, other]):
+            assert [next(stream), next(stream)] == [("message", event), ("erased", {"user": user})]
+
+
+def test_a_quiet_stream_is_kept_alive(worker):
+    with opened(worker, PATH) as stream:
+        assert [stream.readline() for _ in range(3)] == [b": following\n", b"\n", b": keep-alive\n"]
+
+
+def test_clients_are_bounded_and_leave_nothing_behind(worker):
+    def connections():
+        return len(psutil.Process(worker.pid).net_connections())
+
+    before = connections()
+    with ExitStack() as stack:
+        assert [stack.enter_context(opened(worker, PATH)).status for _ in range(17)] == [200] * 16 + [429]
+    eventually(lambda: connections() <= before)
+    with opened(worker, PATH) as stream:
+        assert stream.status == 200
+
+
+def test_a_client_that_does_not_read_is_cut_off_and_others_miss_nothing(shared, worker):
+    async def publish(deployment, user):
+        event = orjson.dumps({"user": user, "label": "Egypt", "seq": 1, "padding": "x" * 900_000})
+        headers = [(WRITER_HEADER, shared.namespace.encode())]
+        await deployment.kafka.write(
+            shared.settings.topic("labels"), 0, [(user.encode(), event)] * 2, headers
+        )
+
+    async def job(deployment):
+        for user in map(str, range(30)):
+            await publish(deployment, user)
+            assert next(data for kind, data in heard if kind == "message")["user"] == user
+
+    with opened(worker, PATH) as slow, opened(worker, PATH) as quick:
+        heard = messages(quick)
+        shared.call(job)
+        with pytest.raises((IncompleteRead, ConnectionError)):
+            slow.read()
+
+
+def test_open_streams_do_not_hold_up_the_exit(worker):
+    with opened(worker, PATH):
+        worker.stop(timeout=10)
+    assert worker.poll() == 0
+    assert "ERROR" not in worker.output()
