@@ -30,11 +30,10 @@ def chaos(*files: Path, seed: int = 0, faults: int = 200, rate: int = 1000) -> N
     faults
         The first 13 are one of each kind.
     rate
-        Tweets a second.
+        The most tweets a second.
     """
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.CRITICAL)
     logging.getLogger(__package__).setLevel(logging.INFO)
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     folder = Path(tempfile.mkdtemp(prefix="lahjat-chaos-"))
     try:
         report = run_chaos(files, folder, seed=seed, faults=faults, rate=rate)

@@ -24,7 +24,7 @@ class Commit:
 
 class Proxy:
     def __init__(self, redis_port: int) -> None:
-        self.refusals = 0  # Scripts that Redis refused for want of memory.
+        self.refusals = 0  # Writes that Redis refused for want of memory.
         self._redis_port = redis_port
         self._traps: list[tuple[int | None, asyncio.Future[Commit]]] = []
 
@@ -60,6 +60,7 @@ class Proxy:
             passing = asyncio.create_task(pass_requests())
             try:
                 while data := await replies.read(_CHUNK):
+                    self.refusals += data.startswith(b"-OOM")
                     if script and await self._loses(worker, script, data):
                         break
                     client.write(data)
@@ -67,7 +68,6 @@ class Proxy:
                 passing.cancel()
 
     async def _loses(self, worker: int, script: list[bytes], reply: bytes) -> bool:
-        self.refusals += reply.startswith(b"-OOM")
         if reply != b":1\r\n" or not (users := _announced(script)):
             return False
         for wanted, caught in self._traps:

@@ -6,7 +6,7 @@ import random
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager, closing, nullcontext
+from contextlib import aclosing, asynccontextmanager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from lahjat.streams import LocalStack, Settings, alongside, connect, follow_chan
 
 from .faults import FAULTS, REDIS_FAULTS, Fault, Missed
 from .proxy import Proxy
-from .rig import Broken, Rig, patiently
+from .rig import Broken, Rig, patiently, until
 from .traffic import Traffic, read_timelines
 from .verdict import Histories, Outcome
 
@@ -28,6 +28,7 @@ _REDIS = {"appendonly": "no", "shutdown-on-sigterm": "save", "enable-debug-comma
 _WORKERS = 3
 _FORGOTTEN_A_ROUND = 5
 _PATIENCE_SECONDS = 120
+_SUBSCRIBER_SECONDS = 15
 _TARGET_SECONDS = {"takeover": 15, "exit": 10}
 
 
@@ -94,7 +95,8 @@ class _Run:
                 await rig.catch_up()
                 while (await patiently(lambda: read_status(rig.deployment))).lag:
                     await asyncio.sleep(0.2)
-                await asyncio.sleep(2)  # For the subscriber.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(until(self._subscriber_has_all), _SUBSCRIBER_SECONDS)
                 return await Outcome.read(rig.deployment, self._followed)
 
     async def _play_round(self, hand: list[Fault]) -> None:
@@ -120,6 +122,13 @@ class _Run:
             async for batch in batches:
                 for user, event in batch:
                     self._followed[user].append(event)
+
+    def _subscriber_has_all(self) -> bool:
+        expected = self._rig.traffic.expected
+        return all(
+            self._followed[user][-1:] == ([None] if user in expected.forgotten else events[-1:])
+            for user, events in expected.events.items()
+        )
 
 
 async def _takes_effect(fault: Fault, rig: Rig) -> bool:

@@ -22,7 +22,6 @@ _RETURNING = 0.4  # Of the timelines, those given to an earlier user, whose labe
 _LOUD = 0.25  # Of the tweets, those from one user, whose last 128 ids cover too little to hide a repeat.
 _WITHOUT_ID = 0.1
 _REPUBLISHED = 0.03
-_LOUD_USER = "loud"
 
 
 @dataclass
@@ -105,14 +104,13 @@ class Traffic:
     def _tweets(self) -> Iterator[Tweet]:
         chance, speakers = self._chance, [self._speaker() for _ in range(_SPEAKERS)]
         recent: deque[Tweet] = deque(maxlen=1000)  # The loud user's oldest are beyond the id window.
-        loud = _LOUD_USER
+        loud = "loud"
         while True:
             if recent and chance.random() < _REPUBLISHED:
                 yield chance.choice(recent)
             user, text = next(chance.choice(speakers))
             if chance.random() < _LOUD:
-                loud += "r" * (loud in self._silenced)
-                user = loud
+                user = loud = f"loud{next(self._numbers)}" if loud in self._silenced else loud
             recent.append({"user": user, "text": text})
             if chance.random() >= _WITHOUT_ID:
                 recent[-1]["id"] = str(next(self._numbers))

@@ -64,7 +64,7 @@ class Outcome:
         if _gists(published[-1:]) != ([None] if forgotten else _gists(events[-1:])):
             yield "The last message on the labels topic is wrong"
         if forgotten and events:
-            # A subscriber keeps nothing of an erased user, so a late repeat shows until it is erased again.
+            # A batch that is sent again can hold both an event and its erasure, and then both show again.
             right = followed[: len(events) + 1] == [*events, None] and followed[-1] is None
         else:
             right = followed == events

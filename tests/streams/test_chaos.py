@@ -9,7 +9,7 @@ from lahjat.models import SAMPLE
 def test_one_fault_of_every_kind_leaves_the_fault_free_tallies_and_events(tmp_path):
     report = run_chaos([SAMPLE], tmp_path, seed=1, faults=len(FAULTS), rate=600)
 
-    assert report["problems"] == []
+    assert not report["problems"], "\n".join(report["problems"])
     assert all(report["by_kind"].values())
     assert report["tweets_sent"] > report["tweets_counted"] > 0
     assert report["users_forgotten"] > 0
