@@ -7,10 +7,12 @@ from contextlib import aclosing, suppress
 import orjson
 from aiohttp import web
 
-from lahjat.models import Change
+from lahjat.models import Change, LahjatError
 
+from ..kafka.client import CLOSING_SECONDS
 from ..settings import Settings
 from ..subscriber import follow_changes
+from ..worker.stage import log
 from .guard import too_busy
 
 _MOST_CLIENTS = 16
@@ -41,25 +43,59 @@ class _Client:
         return chunk
 
 
+class _Reader:
+    """Reads until its last client has left. A fault cuts them all off, since they would miss events."""
+
+    def __init__(self, settings: Settings, first: _Client) -> None:
+        self.clients = {first}
+        self.ended = False
+        self._placed: asyncio.Future[LahjatError | None] = asyncio.Future()
+        self._task = asyncio.create_task(self._read(settings))
+
+    async def in_place(self) -> None:
+        """Return once no event can be missed, or raise what keeps it from reading."""
+        if fault := await asyncio.shield(self._placed):
+            raise fault
+
+    async def stop(self) -> None:
+        self._task.cancel()
+        await asyncio.wait([self._task], timeout=CLOSING_SECONDS)
+
+    async def _read(self, settings: Settings) -> None:
+        async with aclosing(follow_changes(settings, only_new=True)) as batches:
+            try:
+                await anext(batches)
+                self._placed.set_result(None)
+                while self.clients:
+                    if chunk := b"".join(map(_message, await anext(batches))):
+                        for client in self.clients:
+                            client.offer(chunk)
+            except LahjatError as fault:
+                if self._placed.done():
+                    log.warning("Disconnecting the clients of /api/events. %s", fault)
+                else:
+                    self._placed.set_result(fault)
+                    self.clients.clear()  # They get the fault as their answer.
+            finally:
+                self.ended = True
+                for client in self.clients:
+                    client.hang_up()
+
+
 class EventStream:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._clients: set[_Client] = set()
         self._reader: _Reader | None = None
 
     async def follow(self, request: web.Request) -> web.StreamResponse:
-        if len(self._clients) >= _MOST_CLIENTS:
-            raise too_busy(f"{_MOST_CLIENTS} clients follow this worker's events. Read the labels topic.")
         response = web.StreamResponse(
             headers={"Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no"}
         )
         if not request.transport:
             return response
-        if not self._reader or self._reader.task.done():
-            self._reader = _Reader(self._settings, self._clients)
-        self._clients.add(client := _Client(request.transport.abort))
+        reader = self._join(client := _Client(request.transport.abort))
         try:
-            await self._reader.in_place()
+            await reader.in_place()
             with suppress(ConnectionError):
                 await response.prepare(request)
                 await response.write(b": following\n\n")
@@ -67,41 +103,20 @@ class EventStream:
                     await response.write(await client.next_chunk())
             return response
         finally:
-            self._clients.remove(client)
-            if not self._clients:
-                self._reader.task.cancel()
-                self._reader = None
+            reader.clients.discard(client)
 
     async def close(self, app: web.Application) -> None:
-        for client in self._clients:
-            client.hang_up()
+        if self._reader:
+            await self._reader.stop()
 
-
-class _Reader:
-    def __init__(self, settings: Settings, clients: set[_Client]) -> None:
-        self._placed: asyncio.Future[None] = asyncio.Future()
-        self.task = asyncio.create_task(self._read(settings, clients))
-        self.task.add_done_callback(lambda task: task.cancelled() or task.exception())
-
-    async def in_place(self) -> None:
-        """Return once no event can be missed, or raise what keeps it from reading."""
-        await asyncio.wait([self._placed, self.task], return_when=asyncio.FIRST_COMPLETED)
-        if self.task.done():
-            self.task.result()
-
-    async def _read(self, settings: Settings, clients: set[_Client]) -> None:
-        async with aclosing(follow_changes(settings, only_new=True)) as batches:
-            await anext(batches)
-            self._placed.set_result(None)
-            try:
-                async for changes in batches:
-                    if chunk := b"".join(map(_message, changes)):
-                        for client in clients:
-                            client.offer(chunk)
-            except Exception:
-                for client in clients:
-                    client.hang_up()
-                raise
+    def _join(self, client: _Client) -> _Reader:
+        if not self._reader or self._reader.ended:
+            self._reader = _Reader(self._settings, client)
+        elif len(self._reader.clients) < _MOST_CLIENTS:
+            self._reader.clients.add(client)
+        else:
+            raise too_busy(f"{_MOST_CLIENTS} clients follow this worker's events. Read the labels topic.")
+        return self._reader
 
 
 def _message(change: Change) -> bytes:

@@ -79,19 +79,18 @@ def admitting(token: str | None, public: Container[object]) -> Middleware:
     return middleware
 
 
-def pacing(prefix: str) -> Middleware:
-    """Requests under `prefix` wait their turn, so that a flood of them leaves time for the tweets."""
-    next_turn = 0.0
+def pacing(exempt: Container[object]) -> Middleware:
+    """Requests for one resource wait their turn, so that a flood leaves time for tweets and the rest."""
+    next_turns: dict[object, float] = {}
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
-        nonlocal next_turn
-        if request.path.startswith(prefix):
+        if (resource := request.match_info.route.resource) not in exempt:
             now = time.monotonic()
-            if (wait := max(0, next_turn - now)) > _LONGEST_WAIT:
+            if (wait := max(0, next_turns.get(resource, 0) - now)) > _LONGEST_WAIT:
                 await asyncio.sleep(_LONGEST_WAIT)  # A prompt refusal would only bring the next try sooner.
-                raise too_busy(f"A worker answers {_REQUESTS_A_SECOND} requests a second. Send fewer.")
-            next_turn = now + wait + 1 / _REQUESTS_A_SECOND
+                raise too_busy(f"This path takes {_REQUESTS_A_SECOND} requests a second. Send fewer.")
+            next_turns[resource] = now + wait + 1 / _REQUESTS_A_SECOND
             await asyncio.sleep(wait)
         return await handler(request)
 

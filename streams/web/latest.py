@@ -7,11 +7,9 @@ from contextlib import aclosing
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import orjson
-
 from ..deployment import Deployment
 from ..kafka.metadata import Topic
-from ..ledger import WRITER_HEADER
+from ..labels import RepeatFilter
 
 _SHOWN = 20
 _TAIL = 2 * _SHOWN  # Messages, of which some may be repeats or erasures.
@@ -76,14 +74,11 @@ class Latest:
 def _standing(records: Iterable[Any]) -> list[dict[str, Any]]:
     """The events in order, without repeats and without any from before their user's erasure."""
     events: list[dict[str, Any]] = []
+    repeats = RepeatFilter()
     for record in records:
-        if WRITER_HEADER not in dict(record.headers):
-            continue
-        user = record.key.decode()
-        if record.value is None:
-            events = [event for event in events if event["user"] != user]
-            continue
-        event = orjson.loads(record.value)
-        if all(earlier["seq"] < event["seq"] for earlier in events if earlier["user"] == user):
-            events.append(event | {"time": record.timestamp / 1000})
+        for user, event in repeats.news(record.partition, [record]):
+            if event:
+                events.append({**event, "time": record.timestamp / 1000})
+            else:
+                events = [earlier for earlier in events if earlier["user"] != user]
     return events

@@ -12,6 +12,7 @@ from lahjat.models import place_of
 from lahjat.models.places import COUNTRIES
 
 from ..deployment import Deployment
+from ..kafka.client import CLOSING_SECONDS
 from ..status import read_status
 from ..users import look_up
 from .guard import as_json
@@ -42,9 +43,10 @@ class Shared:
         if not reading.cancelled():
             reading.exception()  # Or asyncio logs a fault that no one stayed to hear.
 
-    def cancel(self) -> None:
+    async def stop(self) -> None:
         if self._reading:
             self._reading.cancel()
+            await asyncio.wait([self._reading], timeout=CLOSING_SECONDS)
 
 
 class Readings:
@@ -69,8 +71,7 @@ class Readings:
         return as_json(record)
 
     async def close(self, app: web.Application) -> None:
-        self._status.cancel()
-        self._latest.cancel()
+        await asyncio.gather(self._status.stop(), self._latest.stop())
 
     async def _read_status(self) -> dict[str, object]:
         status = await read_status(self._deployment)

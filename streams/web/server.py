@@ -48,14 +48,11 @@ def _app(worker: Worker, health: Health) -> web.Application:
     settings = worker.deployment.settings
     readings, classify, events = Readings(worker.deployment), Classify(worker.model), EventStream(settings)
     app = web.Application(client_max_size=MOST_BODY_BYTES)
-    public = app.add_routes(
-        [
-            web.get("/", _index),
-            web.static("/page", _PAGE),
-            web.get("/live", _check(health.why_not_live)),
-            web.get("/ready", _check(health.why_not_ready)),
-        ]
-    )
+    checks = {
+        app.router.add_get("/live", _check(health.why_not_live)).resource,
+        app.router.add_get("/ready", _check(health.why_not_ready)).resource,
+    }
+    page = {app.router.add_get("/", _index).resource, app.router.add_static("/page", _PAGE)}
     app.add_routes(
         [
             web.get("/metrics", make_aiohttp_handler(worker.metrics.registry)),
@@ -66,8 +63,8 @@ def _app(worker: Worker, health: Health) -> web.Application:
             web.get("/api/events", events.follow, allow_head=False),
         ]
     )
-    admit = admitting(worker.settings.web_token, {route.resource for route in public})
-    app.middlewares.extend([json_errors(settings), admit, pacing("/api/")])
+    admit = admitting(worker.settings.web_token, public=checks | page)
+    app.middlewares.extend([json_errors(settings), admit, pacing(exempt=checks)])
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.extend([readings.close, events.close])
     return app

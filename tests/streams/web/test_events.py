@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from lahjat.streams import forget
-from lahjat.streams.ledger import WRITER_HEADER
+from lahjat.streams.labels import Stamp
 from tests.streams.harness import eventually
 from tests.streams.web.visitor import messages, opened, tweets_by
 
@@ -25,6 +25,23 @@ def test_every_client_gets_new_events_and_erasures(shared, worker):
             assert [next(stream), next(stream)] == [("message", event), ("erased", {"user": user})]
 
 
+def test_a_stream_goes_on_after_kafka_restarts(stack, shared, worker):
+    with opened(worker, PATH) as stream:
+        stack.kafka.stop()
+        stack.kafka.start()
+        shared.produce(tweets_by("patient"))
+        assert next(messages(stream))[1]["user"] == "patient"
+
+
+def test_a_client_that_leaves_at_once_does_not_disturb_the_next(shared, worker):
+    for _ in range(5):
+        with opened(worker, PATH):
+            pass
+    with opened(worker, PATH) as stream:
+        shared.produce(tweets_by("next"))
+        assert next(messages(stream))[1]["user"] == "next"
+
+
 def test_a_quiet_stream_is_kept_alive(worker):
     with opened(worker, PATH) as stream:
         assert [stream.readline() for _ in range(3)] == [b": following\n", b"\n", b": keep-alive\n"]
@@ -34,10 +51,11 @@ def test_clients_are_bounded_and_leave_nothing_behind(worker):
     def connections():
         return len(psutil.Process(worker.pid).net_connections())
 
-    before = connections()
+    with opened(worker, PATH):
+        while_reading = connections() - 1
     with ExitStack() as stack:
         assert [stack.enter_context(opened(worker, PATH)).status for _ in range(17)] == [200] * 16 + [429]
-    eventually(lambda: connections() <= before)
+    eventually(lambda: connections() < while_reading)
     with opened(worker, PATH) as stream:
         assert stream.status == 200
 
@@ -45,7 +63,7 @@ def test_clients_are_bounded_and_leave_nothing_behind(worker):
 def test_a_client_that_does_not_read_is_cut_off_and_others_miss_nothing(shared, worker):
     async def publish(deployment, user):
         event = orjson.dumps({"user": user, "label": "Egypt", "seq": 1, "padding": "x" * 900_000})
-        headers = [(WRITER_HEADER, shared.namespace.encode())]
+        headers = Stamp(shared.namespace, "votes", 0).headers()
         await deployment.kafka.write(
             shared.settings.topic("labels"), 0, [(user.encode(), event)] * 2, headers
         )
@@ -56,6 +74,7 @@ def test_a_client_that_does_not_read_is_cut_off_and_others_miss_nothing(shared, 
             assert next(data for kind, data in heard if kind == "message")["user"] == user
 
     with opened(worker, PATH) as slow, opened(worker, PATH) as quick:
+        assert (slow.status, quick.status) == (200, 200)
         heard = messages(quick)
         shared.call(job)
         with pytest.raises((IncompleteRead, ConnectionError)):

@@ -1,13 +1,13 @@
 import orjson
 
-from lahjat.streams.ledger import WRITER_HEADER
+from lahjat.streams.labels import Stamp
 from lahjat.streams.web.latest import Latest
 
 
 async def publish(deployment, partition, *changes):
     messages = [(user.encode(), seq and orjson.dumps({"user": user, "seq": seq})) for user, seq in changes]
     await deployment.kafka.write(
-        deployment.settings.topic("labels"), partition, messages, [(WRITER_HEADER, b"")]
+        deployment.settings.topic("labels"), partition, messages, Stamp("any", "votes", 0).headers()
     )
 
 
