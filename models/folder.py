@@ -46,19 +46,14 @@ def load_model(path: Path | str | None = None) -> Recipe:
 
 def _card(facts: dict) -> Card:
     numbers = facts["calibration"]
-    calibration = Calibration(
-        **{name: tuple(map(float, numbers[name])) for name in ("offsets", "biases")},
-        **{name: float(numbers[name]) for name in ("scale", "sharpness", "correlation", "gain")},  # type: ignore[arg-type]
-    )
+    factors = [float(numbers[name]) for name in ("scale", "sharpness", "correlation", "gain")]
+    calibration = Calibration(tuple(map(float, numbers["offsets"])), *factors)
     labels, counts = tuple(facts["labels"]), tuple(map(int, facts["counts"]))
     if len(labels) < 2 or list(labels) != sorted({str(label) for label in labels if label}):
         raise ValueError("it needs two or more labels, distinct and sorted")
-    if {len(counts), len(calibration.offsets), len(calibration.biases)} != {len(labels)} or min(counts) < 0:
-        raise ValueError("it needs a count, an offset and a bias for each label")
-    factors = calibration.scale, calibration.sharpness, calibration.gain
-    if not (np.abs([*factors, *calibration.offsets, *calibration.biases]) < 1e6).all():
-        raise ValueError("its calibration is out of range")
-    if min(factors) <= 0 or not 0 <= calibration.correlation <= 1:
+    if {len(counts), len(calibration.offsets)} != {len(labels)} or min(counts) < 0:
+        raise ValueError("it needs a count and an offset for each label")
+    if min(factors) < 0 or not (np.abs([*factors, *calibration.offsets]) < 1e6).all():
         raise ValueError("its calibration is out of range")
     name, recipe, options, sources = (facts[key] for key in ("name", "recipe", "options", "sources"))
     return Card(str(name), str(recipe), labels, counts, calibration, dict(options), tuple(sources))
@@ -113,8 +108,8 @@ def _readme(card: Card, notes: str) -> str:
     )
     parts = [
         f"# Model {card.name}\n",
-        f"A lahjat model of recipe `{card.recipe}`. Pass this folder as `--model`. Its labels are statistical\n"
-        "guesses at where someone's writing is from, and are not fit for decisions about a person.\n",
+        f"A lahjat model of recipe `{card.recipe}`. Pass this folder as `--model`. Its labels are\n"
+        "statistical guesses at where someone's writing is from, not fit for decisions about a person.\n",
         notes,
         "## Training data\n",
         "".join(f"- `{source}`\n" for source in card.sources),

@@ -27,8 +27,7 @@ class Calibration:
     scale: float = 1.0  # Brings the votes to the scale of the evidence rule's margins.
     sharpness: float = 1.0  # Multiplies a user's summed votes before the softmax.
     correlation: float = 0.1  # How much one user's tweets repeat each other, from 0 to 1.
-    gain: float = 1.0  # With `biases`, turns a recipe's raw scores into a tweet's log-odds.
-    biases: tuple[float, ...] = ()
+    gain: float = 1.0  # Turns a recipe's raw scores into a tweet's log-odds.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .places import place_of
+from .softmax import best_of, softmax
+from .text.words import split_words
 from .tweets import Tweets
 
 if TYPE_CHECKING:
@@ -50,8 +52,6 @@ def _regions(labels: tuple[str, ...]) -> _Regions:
 def predictions(
     model: "Model", tweets: Tweets, scores: "Scores", *, all_scores: bool = False
 ) -> list[Prediction]:
-    from .softmax import best_of, softmax
-
     labels = model.card.labels
     regions, numbers = _regions(labels)
     probabilities = softmax(scores.values)
@@ -83,8 +83,6 @@ def explain(model: "Model", text: str) -> list[Pull]:
 
     A long text is judged a passage at a time, so that the work grows only with its length.
     """
-    from .text.words import split_words
-
     spans = split_words([text]).spans.tolist()
     scores = model.score(Tweets.of([text]))
     pulls = [0.0] * len(spans)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,31 +14,44 @@ from ..tweets import Tweets
 Tensors = dict[str, NDArray]
 Progress = Callable[[str, int, int], None]  # A step's name, how many of its parts are done, and of how many.
 
+_BATCH = 4096
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Tweets, and the labels that each may have: one, or for a tweet labelled by region, the region's."""
+
+    tweets: Tweets
+    allowed: NDArray[np.bool_]  # [tweet, label]
+
+    @property
+    def targets(self) -> NDArray[np.int64]:
+        """Each tweet's label, where it has only one."""
+        return self.allowed.argmax(axis=1)
+
+    def take(self, chosen: NDArray) -> Self:
+        """By row numbers or by a mask."""
+        rows = np.arange(len(self))[chosen]
+        return type(self)(self.tweets.take(rows.tolist()), self.allowed[rows])
+
+    def __add__(self, other: "Examples") -> Self:
+        return type(self)(Tweets.join([self.tweets, other.tweets]), np.vstack([self.allowed, other.allowed]))
+
+    def __len__(self) -> int:
+        return len(self.tweets)
+
 
 @dataclass(frozen=True)
 class Material:
-    """What a recipe learns from."""
+    """What a recipe may learn from. Only `examples` is sure to hold anything, and it holds every label."""
 
     labels: tuple[str, ...]
-    tweets: Tweets
-    targets: NDArray[np.int64]  # [tweet] An index into `labels`.
-    guessed: NDArray[np.bool_]  # [tweet] Whether a model chose that target.
+    examples: Examples  # Each has one label.
+    coarse: Examples  # Labelled at a coarser level than the model's.
     unlabelled: Sequence[str]
     standard: Sequence[str]  # Texts in Modern Standard Arabic.
     options: Mapping[str, Any]
     progress: Progress
-
-    def take(self, rows: NDArray[np.int64]) -> Self:
-        tweets = self.tweets.take(rows.tolist())
-        return replace(self, tweets=tweets, targets=self.targets[rows], guessed=self.guessed[rows])
-
-    def with_guesses(self, tweets: Tweets, targets: NDArray[np.int64]) -> Self:
-        return replace(
-            self,
-            tweets=Tweets.join([self.tweets, tweets]),
-            targets=np.concatenate([self.targets, targets]),
-            guessed=np.concatenate([self.guessed, np.ones(len(targets), bool)]),
-        )
 
 
 class Recipe(Model):
@@ -53,7 +66,6 @@ class Recipe(Model):
         """A subclass fetches its tensors with `tensor`, and raises ValueError if they make no model."""
         self.card, self.tensors = card, tensors
         self._gain = np.float32(card.calibration.gain)
-        self._biases = np.array(card.calibration.biases or 0, np.float32)
 
     @classmethod
     @abstractmethod
@@ -67,8 +79,15 @@ class Recipe(Model):
     def score(self, tweets: Tweets) -> Scores:
         scores = self.raw_scores(tweets)
         np.multiply(scores.values, self._gain, out=scores.values)
-        np.add(scores.values, self._biases, out=scores.values)
         return scores
+
+    def score_all(self, tweets: Tweets) -> Scores:
+        """Score a whole corpus, a batch at a time."""
+        rows = range(len(tweets))
+        parts = [self.score(tweets.take(rows[start : start + _BATCH])) for start in rows[::_BATCH]]
+        return Scores(
+            np.vstack([part.values for part in parts]), np.hstack([part.evidence for part in parts])
+        )
 
     def tensor(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray:
         """The tensor of this name, checked. None in the shape stands for any size."""

@@ -14,27 +14,29 @@ from numpy.typing import NDArray
 
 from ..model import Card, Scores
 from ..text.grams import MOST_GRAMS, share, write_grams
-from ..text.index import MISSING, build_index, find
+from ..text.index import MISSING, build_index, expect, find, prefetch
 from ..text.language import is_arabic
 from ..text.words import split_words
 from ..tweets import Tweets
 from .base import Material, Recipe, Tensors
 
 _LANES = 32  # Rows are padded to a multiple of this, so that they add in whole vector instructions.
-_LEAST_EVIDENCE = 1e-3
+_AT_ONCE = 128  # Words that are looked up together.
+_LEAST_EVIDENCE = 1e-3  # Standard Arabic still gets a guess, but is too light to vote by the evidence rule.
 
 
 class Fast(Recipe):
-    """Row i of the table is `rows[i] * scales[i]`: a column for each label, and last the odds of dialect."""
+    """Row i of the table is `rows[i] * scales[i]`: a column for each label, and last the evidence."""
 
-    defaults: ClassVar[Mapping[str, int]] = {"megabytes": 14}
+    defaults: ClassVar[Mapping[str, int]] = {"rows": 460_000}
 
     def __init__(self, card: Card, tensors: Tensors) -> None:
         super().__init__(card, tensors)
         width = len(card.labels) + 1
         keys = self.tensor("keys", np.uint32, None)
-        rows = np.pad(self.tensor("rows", np.int8, len(keys), width), [(0, 0), (0, -width % _LANES)])
-        scales = self.tensor("scales", np.float32, len(keys))
+        rows, scales = _lines(
+            self.tensor("rows", np.int8, len(keys), width), self.tensor("scales", np.float32, len(keys))
+        )
         self._table = build_index(keys), rows, scales, self.tensor("intercepts", np.float32, width)
 
     @classmethod
@@ -47,6 +49,27 @@ class Fast(Recipe):
         words = split_words(tweets.texts)
         columns = words.firsts, words.bounds, words.letters, words.keys, is_arabic(words)
         return Scores(*_add_up(*columns, *self._table))
+
+
+def _lines(rows: NDArray[np.int8], scales: NDArray[np.float32]) -> tuple[NDArray, NDArray]:
+    """The rows padded and aligned, with their scales in their last bytes, so that one fetch brings both."""
+    count, width = rows.shape
+    size = -(-(width + scales.itemsize) // _LANES) * _LANES
+    memory = np.zeros((count + 1) * size, np.int8)
+    lines = memory[-memory.ctypes.data % _LANES :][: count * size].reshape(count, size)
+    tails = lines.view(np.float32)[:, -1]
+    lines[:, :width], tails[:] = rows, scales
+    return lines, tails
+
+
+@njit(cache=True, inline="always")
+def _find_all(index: NDArray, keys: NDArray[np.uint32], count: int, rows: NDArray, found: NDArray) -> None:
+    """Look up `count` keys. Waiting for memory is most of the cost, so all the waits are made to overlap."""
+    for at in range(count):
+        expect(index, keys[at])
+    for at in range(count):
+        found[at] = find(index, keys[at])
+        prefetch(rows, found[at])
 
 
 @njit(cache=True, inline="always")
@@ -70,21 +93,25 @@ def _add_up(
     width = len(intercepts) - 1
     values, evidence = np.empty((len(arabic), width), np.float32), np.zeros(len(arabic), np.float32)
     total, grams = np.empty(rows.shape[1], np.float32), np.empty(MOST_GRAMS, np.uint32)
+    word_rows, gram_rows = np.empty(_AT_ONCE, np.int32), np.empty(MOST_GRAMS, np.int32)
     for tweet in range(len(arabic)):
         total[:] = 0
         for word in range(firsts[tweet], firsts[tweet + 1]):
-            row = find(index, keys[word])
+            if word % _AT_ONCE == 0:
+                _find_all(index, keys[word:], min(_AT_ONCE, len(keys) - word), rows, word_rows)
+            row = word_rows[word % _AT_ONCE]
             if row != MISSING:
                 _add(total, rows, row, scales[row])
                 continue
             count = write_grams(letters, bounds[word], bounds[word + 1], grams)
+            _find_all(index, grams, count, rows, gram_rows)
             for gram in range(count):
-                row = find(index, grams[gram])
+                row = gram_rows[gram]
                 if row != MISSING:
                     _add(total, rows, row, scales[row] * share(count))
         each = share(firsts[tweet + 1] - firsts[tweet])
         for label in range(width):
             values[tweet, label] = total[label] * each + intercepts[label]
         if arabic[tweet]:
-            evidence[tweet] = max(1 / (1 + np.exp(-total[width] * each - intercepts[width])), _LEAST_EVIDENCE)
+            evidence[tweet] = min(max(total[width] * each + intercepts[width], _LEAST_EVIDENCE), 1)
     return values, evidence

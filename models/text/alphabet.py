@@ -9,6 +9,7 @@ ARABIC = "ءآأؤإئابةتثجحخدذرزسشصضطظعغفقكلمنهوى
 FOREIGN = "ژٹڈڑںےہێۆڵڕەښړټډږ"  # Of Persian, Urdu, Kurdish and Pashto.
 _OTHER = "ڃ"  # Stands for every other letter of the script.
 LETTERS = " " + ARABIC + FOREIGN + _OTHER
+BARE_LETTERS = str.maketrans("أإآةى", "اااهي")  # As in AraVec, whose normalising the first paper uses.
 
 BREAK = 0
 SKIP, MADDA, HAMZA_ABOVE, HAMZA_BELOW, LIGATURE, SLASH, SPACE = range(64, 71)

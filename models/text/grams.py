@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from .alphabet import BARE_LETTERS, LETTERS
 from .words import Words, key_of
 
 SHORTEST, LONGEST = 2, 5
@@ -11,6 +12,8 @@ _LONGEST_WORD = 24  # Letters past these add no n-grams.
 MOST_GRAMS = (_LONGEST_WORD + 2) * (LONGEST - SHORTEST + 1)
 _BITS = 6
 _EDGE = 2**_BITS - 1  # Stands before and after the word.
+# A word's own row knows how it was spelled, so its n-grams can ignore the letters that people swap.
+_BARE = np.array(list(map(LETTERS.index, LETTERS.translate(BARE_LETTERS))))
 
 
 @njit(cache=True, inline="always")
@@ -19,7 +22,7 @@ def write_grams(letters: NDArray[np.uint8], start: int, end: int, grams: NDArray
     end = min(end, start + _LONGEST_WORD)
     window, count = _EDGE, 0
     for at in range(start, end + 1):
-        window = window << _BITS | (letters[at] if at < end else _EDGE)
+        window = window << _BITS | (_BARE[letters[at]] if at < end else _EDGE)
         for size in range(SHORTEST, LONGEST + 1):
             if size <= at - start + 2:
                 grams[count] = key_of(np.uint64(window & ((1 << _BITS * size) - 1)))

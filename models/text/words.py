@@ -67,10 +67,9 @@ def key_of(number: np.uint64) -> np.uint32:
 
 
 @njit(cache=True)
-def _link_end(codes: NDArray[np.uint32], start: int, slash: int, end: int, symbols: NDArray) -> int:
+def _link_end(codes: NDArray, start: np.int64, slash: np.int64, end: np.int64, symbols: NDArray) -> np.int64:
     """Where the link that holds this slash ends, as in `https://…` or `host.org/…`; else just after it."""
-    is_link = start < slash < end - 1 and codes[slash - 1] == _COLON and symbols[codes[slash]] == SLASH
-    is_link = is_link and codes[slash + 1] == codes[slash]
+    is_link = start < slash < end - 1 and codes[slash - 1] == _COLON and codes[slash + 1] == codes[slash]
     at = slash - 1
     while at > start and _A <= codes[at] | 32 <= _Z:
         at -= 1

@@ -74,7 +74,7 @@ class Rule:
 
 def _with_all_scores(rule: Rule, kinds: NDArray[np.uint8], scores: Scores) -> Ballots:
     calibration = rule.card.calibration
-    weights = np.ceil(scores.evidence * WEIGHT_PER_TWEET)
+    weights = np.rint(scores.evidence * WEIGHT_PER_TWEET)
     points = scores.values - np.array(calibration.offsets, np.float32)
     points *= (weights * np.float32(calibration.scale * POINTS_PER_UNIT / WEIGHT_PER_TWEET))[:, None]
     return weights.astype(np.int16), np.rint(points, out=points).clip(-32767, 32767).astype(np.int16)

@@ -38,7 +38,7 @@ class _Frozen:
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0].rstrip(". ")
             raise LahjatError(
-                f"The encoder {name} cannot be loaded: {cause}. It must be a Hugging Face model's name or folder."
+                f"The encoder {name} cannot be loaded: {cause}. Name a Hugging Face model, or its folder."
             ) from error
         self._model, self.size = model.to(DEVICE).float().eval(), config.hidden_size
         places = getattr(config, "max_position_embeddings", tokens)

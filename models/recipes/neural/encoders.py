@@ -14,15 +14,34 @@ class Encoder(nn.Module):
     size: int  # Of the vector that it makes.
 
 
-class Convolution(nn.Module):
-    """Along [tweet, place, feature], keeping the number of places."""
+def _window(values: Tensor, mask: Tensor, kernel: int) -> list[Tensor]:
+    """[tweet, place, feature] once for each shift of a kernel, with zeros past a tweet's ends."""
+    padded = nn.functional.pad(values * mask, (0, 0, kernel // 2, (kernel - 1) // 2))
+    return [padded[:, shift : shift + values.shape[1]] for shift in range(kernel)]
 
-    def __init__(self, features: int, filters: int, kernel: int, groups: int = 1) -> None:
+
+class Convolution(nn.Module):
+    """As one matrix product, which on a CPU is quicker than Conv1d at these sizes."""
+
+    def __init__(self, features: int, filters: int, kernel: int) -> None:
         super().__init__()
-        self.layer = nn.Conv1d(features, filters, kernel, padding=kernel // 2, groups=groups)
+        self.layer, self.kernel = nn.Linear(features * kernel, filters), kernel
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
-        return self.layer((values * mask).mT).mT[:, : values.shape[1]]
+        return self.layer(torch.cat(_window(values, mask, self.kernel), 2))
+
+
+class SeparableConvolution(nn.Module):
+    """Convolves each feature on its own, and then mixes the features."""
+
+    def __init__(self, features: int, filters: int, kernel: int) -> None:
+        super().__init__()
+        self.along = nn.Parameter(torch.randn(kernel, features) / kernel**0.5)
+        self.across = nn.Linear(features, filters)
+
+    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        shifts = zip(_window(values, mask, len(self.along)), self.along, strict=True)
+        return self.across(sum(shifted * weights for shifted, weights in shifts))
 
 
 class Standardised(Encoder):
@@ -49,21 +68,15 @@ class WordBag(Encoder):
 
 
 class SeparableCnn(Encoder):
-    """Blocks that convolve each feature along the words, and then mix the features."""
-
     def __init__(self, features: int, filters: int, kernel: int, blocks: int) -> None:
         super().__init__()
         widths, self.size = [features] + [filters] * (blocks - 1), filters
-        self.along = nn.ModuleList(Convolution(width, width, kernel, groups=width) for width in widths)
-        self.across = nn.ModuleList(nn.Linear(width, filters) for width in widths)
-        for name, weights in self.named_parameters():  # PyTorch's own start fades through so many layers.
-            if name.endswith("weight"):
-                nn.init.kaiming_normal_(weights, nonlinearity="relu" if "across" in name else "linear")
+        self.blocks = nn.ModuleList(SeparableConvolution(width, filters, kernel) for width in widths)
 
     def forward(self, words: Padded) -> Tensor:
         values = words.values
-        for along, across in zip(self.along, self.across, strict=True):
-            values = across(along(values, words.mask)).relu()
+        for block in self.blocks:
+            values = block(values, words.mask).relu()
         return (values * words.mask).amax(1)
 
 
@@ -101,8 +114,8 @@ class CharacterCnn(Encoder):
     def forward(self, letters: Padded) -> Tensor:
         values = self.embedding(letters.values)
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            values = norm(layer(values, letters.mask).mT).mT.relu()
-        return (values * letters.mask).max(1).values
+            values = norm(layer(values, letters.mask).flatten(0, 1)).unflatten(0, values.shape[:2]).relu()
+        return (values * letters.mask).amax(1)
 
 
 class SideBySide(Encoder):

@@ -1,11 +1,12 @@
 """Word vectors from gensim: published ones from a file, or new ones trained on tweets."""
 
-from collections.abc import Sequence
+from collections.abc import Set
 from pathlib import Path
 
 from gensim import utils
 from gensim.models import FastText, KeyedVectors, Word2Vec
 from gensim.models.fasttext import load_facebook_vectors
+from xxhash import xxh3_64_intdigest
 
 from ...errors import LahjatError
 
@@ -14,9 +15,9 @@ _MANY_TEXTS = 5_000  # From here on, a word that stands once gets no vector of i
 _BUCKETS_PER_TEXT, _MOST_BUCKETS = 5, 2_000_000
 
 
-def train_vectors(texts: Sequence[str], *, subwords: bool, size: int, epochs: int, seed: int) -> Word2Vec:
-    """Skip-gram on normalised texts. On one thread, since with more no two runs would agree."""
-    sentences = [text.split() for text in texts]
+def train_vectors(texts: Set[str], *, subwords: bool, size: int, epochs: int, seed: int) -> Word2Vec:
+    """Skip-gram on normalised texts. In hash order and on one thread, so that two runs agree."""
+    sentences = [text.split() for text in sorted(texts, key=lambda text: xxh3_64_intdigest(text.encode()))]
     least = 2 if len(texts) > _MANY_TEXTS else 1
     settings = {"vector_size": size, "epochs": epochs, "seed": seed, "min_count": least}
     if subwords:

@@ -16,6 +16,7 @@ from scipy.sparse import csr_matrix
 from xxhash import xxh3_64_intdigest
 
 from ...errors import LahjatError
+from ...text.alphabet import BARE_LETTERS
 from ...text.words import normalise
 from ..base import Material, Tensors
 from .readers import Column, Options, Reader, look_up, readable
@@ -28,7 +29,7 @@ VECTOR_OPTIONS: Mapping[str, str | int] = {
     "vocabulary": 200_000,
 }
 
-_FOLDED, _DOUBLED = str.maketrans("أإآةى", "اااهي"), re.compile(r"([اوي])\1")
+_DOUBLED = re.compile(r"([اوي])\1")
 _WORD, _GRAM = 0, 1  # Hash seeds, so that a word and an n-gram of the same letters differ.
 
 
@@ -103,7 +104,7 @@ def _learnt(
     if file:
         vectors = load_vectors(file[0])
     else:
-        vectors = train_vectors(shuffled(texts), subwords=subwords, size=size, epochs=epochs, seed=seed).wv
+        vectors = train_vectors(texts, subwords=subwords, size=size, epochs=epochs, seed=seed).wv
     listed = list(map(str, vectors.index_to_key))
     words = [word for word, plain in zip(listed, normalise(listed), strict=True) if word == plain != ""]
     if not words:
@@ -112,11 +113,6 @@ def _learnt(
         )
     used = {spell(word) for word in set(" ".join(texts).split()) for spell in (str, _aravec_spelling)}
     return _table(vectors, [word for rank, word in enumerate(words) if rank < most or word in used], most)
-
-
-def shuffled(texts: Iterable[str]) -> list[str]:
-    """Distinct, and in an order that depends on nothing but themselves."""
-    return sorted(set(texts), key=lambda text: xxh3_64_intdigest(text.encode()))
 
 
 def _table(vectors: KeyedVectors, words: list[str], most_grams: int) -> Tensors:
@@ -138,7 +134,7 @@ def _table(vectors: KeyedVectors, words: list[str], most_grams: int) -> Tensors:
 
 
 def _aravec_spelling(word: str) -> str:
-    return _DOUBLED.sub(r"\1", word).translate(_FOLDED)
+    return _DOUBLED.sub(r"\1", word).translate(BARE_LETTERS)
 
 
 def _grams(word: str, sizes: Sequence[int]) -> list[str]:

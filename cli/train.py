@@ -1,0 +1,92 @@
+"""`lahjat train`"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from lahjat.models import LahjatError, ReadOptions, read_tweets, train_model
+from lahjat.models.folder import check_destination, save_model
+
+from .options import DEFAULT_READING, FileOptions
+from .output import note, progress_bars
+
+_Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True)]
+
+
+def train(
+    *files: Path,
+    out: Path,
+    recipe: str = "fast",
+    level: Literal["country", "region", "province"] | None = None,
+    unlabelled: _Files = (),
+    rounds: Annotated[tuple[float, ...], Parameter(consume_multiple=True)] = (1, 5, 10),
+    standard: _Files = (),
+    exclude: _Files = (),
+    option: tuple[str, ...] = (),
+    notes: Path | None = None,
+    reading: FileOptions = DEFAULT_READING,
+) -> None:
+    """Train a model on labelled tweets, and save it as a folder.
+
+    ```
+    lahjat train tweets.csv --out my-model
+    lahjat train train.tsv --out provinces --level province --unlabelled more.tsv
+    ```
+
+    Parameters
+    ----------
+    files
+        Tweets with labels, or with MADAR's user-label file beside them.
+    out
+        A new or empty folder, or a model's folder to replace.
+    recipe
+        fast, or one of the papers' methods, such as mawdoo3 or combined.
+    level
+        Without it, country; or region, if the labels go no finer.
+    unlabelled
+        More tweets, for self-training and word vectors.
+    rounds
+        The percentage of those that each round of self-training adds. 0 for no rounds.
+    standard
+        Tweets in Modern Standard Arabic, which the fast recipe learns to give less weight. In a file with
+        labels, only those labelled MSA are used.
+    exclude
+        Tweets to leave out wherever they appear, such as a test set's.
+    option
+        NAME=VALUE, for one of the recipe's own options. May be repeated.
+    notes
+        Markdown to put on the model's card, such as the data's terms.
+    """
+    check_destination(out.expanduser())
+    try:
+        card_notes = notes.read_text("utf-8-sig") if notes else ""
+    except (OSError, UnicodeError) as error:
+        raise LahjatError(f"--notes {notes} cannot be read: {error}. Name a UTF-8 text file.") from None
+    with progress_bars() as bars:
+        task = bars.add_task("Reading", total=None)
+        model = train_model(
+            read_tweets(files or ["-"], reading, need=["label"]),
+            recipe=recipe,
+            level=level,
+            options=dict(pair.partition("=")[::2] for pair in option),
+            unlabelled=_texts(unlabelled, reading),
+            rounds=[percent for percent in rounds if percent],
+            standard=_texts(standard, reading, only={"", "MSA"}),
+            exclude=_texts(exclude, reading),
+            sources=[file.name for file in (*files, *unlabelled, *standard)],
+            progress=lambda step, done, total: bars.update(
+                task, description=step, completed=done, total=total
+            ),
+        )
+    save_model(model, out, card_notes)
+    card = model.card
+    note(f"Saved {card.name} in {out}: {len(card.labels)} labels, from {sum(card.counts):,} tweets.")
+
+
+def _texts(files: Sequence[Path], reading: ReadOptions, only: set[str] | None = None) -> Iterator[str]:
+    for tweets in read_tweets(files, reading) if files else ():
+        yield from (
+            text for text, label in zip(tweets.texts, tweets.labels, strict=True) if not only or label in only
+        )
