@@ -61,6 +61,7 @@ class _Run:
         self._rig = rig
         self._injected: Counter[str] = Counter()
         self._followed: Histories = defaultdict(list)
+        self._following = asyncio.Event()
 
     async def report(self, rounds: list[list[Fault]], rate: int) -> dict[str, Any]:
         rig, expected = self._rig, self._rig.traffic.expected
@@ -88,6 +89,7 @@ class _Run:
             await asyncio.gather(*(rig.start_worker() for _ in range(_WORKERS)))
             await rig.redis.save()
         async with alongside(self._follow()):
+            await self._following.wait()
             async with alongside(rig.traffic.flow(rate)):
                 for hand in rounds:
                     await self._play_round(hand)
@@ -120,6 +122,7 @@ class _Run:
     async def _follow(self) -> None:
         async with aclosing(follow_changes(self._rig.deployment.settings)) as batches:
             async for batch in batches:
+                self._following.set()
                 for user, event in batch:
                     self._followed[user].append(event)
 
