@@ -1,0 +1,193 @@
+"""`python -m bench.recipes`: the papers' methods, trained and scored on NADI 2020."""
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import cyclopts
+import numpy as np
+
+from lahjat.models import LahjatError, Tweets, read_tweets, score_labels, train_model
+from lahjat.models.recipes import recipe_named
+from lahjat.models.text.words import normalise
+
+_ROOT = Path(__file__).parents[1]
+_TABLE = re.compile(r"(?<=<!-- recipes -->\n).*(?=<!-- /recipes -->)", re.DOTALL)
+_VECTORS = {"size": 100, "epochs": 5, "seed": 1}
+_SKIP_GRAM, _SUBWORD = "skip-gram", "subword"
+
+
+@dataclass(frozen=True)
+class Row:
+    recipe: str
+    smaller: Mapping[str, int] = field(default_factory=dict)  # The options that a small machine forces.
+    vectors: str | None = None
+    paper: float | None = None  # Balaji and Bharathi (2020), table 2.
+    rounds: tuple[float, ...] = ()
+
+
+_LSTM = {"lstm_size": 128, "epochs": 4}
+_LETTERS = {"char_embed": 16, "filters": 32}
+ROWS = {
+    "fast": Row("fast"),
+    "mawdoo3": Row("mawdoo3"),
+    "fasttext": Row("fasttext", {"epochs": 8}),
+    "sepcnn": Row("sepcnn", {"epochs": 4}, _SKIP_GRAM),
+    "lstm": Row("lstm", _LSTM, _SKIP_GRAM),
+    "bilstm": Row("bilstm", _LSTM, _SKIP_GRAM),
+    "lstm-fasttext": Row("lstm-fasttext", _LSTM, _SUBWORD),
+    "char-cnn": Row("char-cnn", {"char_embed": 16, "epochs": 4}),
+    "char-cnn-lstm": Row("char-cnn-lstm", _LETTERS | _LSTM, _SKIP_GRAM),
+    "char-word-cnn": Row("char-word-cnn", _LETTERS | _LSTM | {"filters": 16, "lstm_size": 64}, _SKIP_GRAM),
+    "aravec-head": Row("aravec-head", {}, _SKIP_GRAM, 11.59),
+    "bert-head": Row("bert-head", {"layers": 3, "tokens": 32}, paper=11.75),
+    "fasttext-head": Row("fasttext-head", {}, _SUBWORD, 18.90),
+    "self-trained": Row("fasttext-head", {}, _SUBWORD, 22.32, rounds=(1, 5, 10)),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    data: Path
+    work: Path
+    threads: int
+    tweets: int | None
+
+    def corpus(self) -> tuple[Tweets, list[str], Tweets]:
+        """The training tweets, the unlabelled texts and the dev tweets. No dev text is in the first two."""
+        nadi = self.data / "nadi2020"
+        train, dev = self._read(nadi / "train_labeled.tsv"), self._read(nadi / "dev_labeled.tsv")
+        more = self._read(nadi / "test_unlabeled.tsv", *sorted(self.data.glob("unlabelled/*.tsv"))).texts
+        barred = set(normalise(dev.texts))
+        train = train.take(row for row, text in enumerate(normalise(train.texts)) if text not in barred)
+        return train, [text for text in normalise(more) if text not in barred], dev
+
+    def _read(self, *files: Path) -> Tweets:
+        tweets = Tweets.join(read_tweets(files))
+        return tweets.take(sorted(np.random.default_rng(0).permutation(len(tweets))[: self.tweets].tolist()))
+
+    def make_vectors(self, kind: str) -> dict[str, float]:
+        from gensim.models.fasttext import save_facebook_model
+
+        from lahjat.models.recipes.neural.vector_sources import train_vectors
+
+        train, unlabelled, _ = self.corpus()
+        texts, file = {*normalise(train.texts), *unlabelled}, str(self.work / f"{kind}.bin")
+        began = time.perf_counter()
+        model = train_vectors(texts, subwords=kind == _SUBWORD, **_VECTORS)
+        seconds = time.perf_counter() - began
+        if kind == _SUBWORD:
+            save_facebook_model(model, file)
+        else:
+            model.wv.save_word2vec_format(file, binary=True)
+        return {"seconds": seconds, "texts": len(texts)}
+
+    def measure(self, row: Row) -> dict[str, float]:
+        train, unlabelled, dev = self.corpus()
+        options = {**row.smaller, **({"vectors": self.work / f"{row.vectors}.bin"} if row.vectors else {})}
+        recipe_named(row.recipe)  # Importing its libraries is no part of training.
+        began = time.perf_counter()
+        model = train_model(
+            train, recipe=row.recipe, options=options, unlabelled=unlabelled, rounds=row.rounds
+        )
+        trained = time.perf_counter()
+        scores = model.score_all(dev)
+        rate = len(dev) / (time.perf_counter() - trained)
+        guesses = np.where(scores.evidence > 0, np.array(model.card.labels)[scores.values.argmax(axis=1)], "")
+        figures = score_labels(dev.labels, guesses.tolist(), "country")
+        return {"macro_f1": figures["macro_f1"], "seconds": trained - began, "rate": rate}
+
+    def kept(self, name: str) -> dict[str, Any] | None:
+        """An earlier result, if it was got with the same settings."""
+        file = self.work / f"{name}.json"
+        result = json.loads(file.read_text()) if file.exists() else None
+        return result if result and result["settings"] == self._settings(name) else None
+
+    def keep(self, name: str, job: Callable[[Any], dict[str, float]], argument: object) -> None:
+        """In a new process, so that no job gains from what another has loaded."""
+        print(f"{name}:", end=" ", file=sys.stderr, flush=True)
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            result = process.submit(job, argument).result()
+        print(", ".join(f"{key} {value:,.2f}" for key, value in result.items()), file=sys.stderr)
+        (self.work / f"{name}.json").write_text(json.dumps(result | {"settings": self._settings(name)}))
+
+    def _settings(self, name: str) -> str:
+        return repr((ROWS.get(name), _VECTORS, self.tweets, self.threads))
+
+
+def table(run: Run) -> str:
+    lines = [
+        "| Recipe | Macro-F1 | Paper | Training, s | Tweets a second | Cut down to |",
+        "|---|--:|--:|--:|--:|---|",
+    ]
+    for name, row in ROWS.items():
+        title = f"`{row.recipe}`" + (", self-trained" if row.rounds else "")
+        paper = f"{row.paper:.2f}" if row.paper else ""
+        cells = f"not run | {paper} | | "
+        if result := run.kept(name):
+            cells = f"{result['macro_f1']:.2f} | {paper} | {result['seconds']:,.0f} | {result['rate']:,.0f} "
+        cuts = [f"`{option}={value}`" for option, value in row.smaller.items()]
+        cuts += [f"small {row.vectors} vectors"] if row.vectors else []
+        lines.append(f"| {title} | {cells}| {', '.join(cuts)} |")
+    lines += ["", f"Threads: {run.threads}."]
+    for kind in _SKIP_GRAM, _SUBWORD:
+        if result := run.kept(kind):
+            lines.append(
+                f"The {kind} vectors (`embed_size={_VECTORS['size']}`, `vector_epochs={_VECTORS['epochs']}`, "
+                f"{result['texts']:,} distinct tweets) took {result['seconds']:,.0f} s more, once."
+            )
+    return "\n".join(lines) + "\n"
+
+
+def compare(
+    data: Path,
+    *,
+    only: tuple[str, ...] = (),
+    threads: int = 1,
+    work: Path = _ROOT / "build/recipes",
+    tweets: int | None = None,
+) -> None:
+    """Train each recipe on NADI 2020, score its dev set, and write the table into docs/recipes.md.
+
+    Parameters
+    ----------
+    data
+        Holds nadi2020/ with train_labeled.tsv, dev_labeled.tsv and test_unlabeled.tsv, and unlabelled/*.tsv.
+    only
+        A row to run, even if it has a result: a recipe's name, or self-trained. May be repeated.
+    threads
+        For PyTorch and the linear algebra. Word vectors always train on one.
+    work
+        Keeps the results and the word vectors, so that a stopped run goes on where it was.
+    tweets
+        For a trial: read only so many of each kind, and print the table without writing it.
+    """
+    if unknown := set(only) - set(ROWS):
+        raise LahjatError(f"--only {min(unknown)} names no row. Choose from: {', '.join(ROWS)}.")
+    for library in "OMP", "OPENBLAS", "MKL", "RAYON":
+        os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    run = Run(data, work / f"trial-{tweets}" if tweets else work, threads, tweets)
+    run.work.mkdir(parents=True, exist_ok=True)
+    for name in only or [name for name in ROWS if not run.kept(name)]:
+        if (kind := ROWS[name].vectors) and not (run.kept(kind) and (run.work / f"{kind}.bin").exists()):
+            run.keep(kind, run.make_vectors, kind)
+        run.keep(name, run.measure, ROWS[name])
+    print(table(run))
+    if not tweets:
+        page = _ROOT / "docs/recipes.md"
+        page.write_text(_TABLE.sub(table(run), page.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    try:
+        cyclopts.run(compare)
+    except LahjatError as error:
+        sys.exit(f"recipes: {error}")
