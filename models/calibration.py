@@ -17,15 +17,17 @@ from .voting.settings import RuleSettings
 
 _SEEN = 2, 5, 10, 20, 50, 100  # Users are judged after this many tweets.
 _MADE_UP = 10  # The tweets of a made-up user.
+_PRIOR = 0.12  # How much of a label's log frequency stays in each vote.
 _DOUBT = 0.5  # How firmly a number keeps to its default, which matters when examples are few.
 
 
 def calibrate(card: Card, held: Examples, scores: Scores) -> Calibration:
-    """From the raw scores of examples that the model was not trained on."""
+    """Refine a `centred` calibration, from the raw scores of examples that the model was not trained on."""
     tweets = np.flatnonzero((held.allowed.sum(axis=1) == 1) & (scores.evidence > 0))
     (gain,) = _truest(card, lambda gain: softmax(scores.values[tweets] * gain), held.allowed[tweets], 1.0)
     scores = Scores(scores.values * np.float32(gain), scores.evidence)
-    card = replace(card, calibration=replace(centred(scores), gain=gain))
+    offsets = np.array(card.calibration.offsets) * gain
+    card = replace(card, calibration=replace(_spread_out(offsets, scores), gain=gain))
 
     votes = Rule(card, RuleSettings()).cast(held.tweets, scores)
     tallies = [rows[:seen] for rows in _users(held) for seen in _SEEN if seen <= len(rows)]
@@ -46,12 +48,17 @@ def calibrate(card: Card, held: Examples, scores: Scores) -> Calibration:
     return fitted(*_truest(card, probabilities, allowed, start.sharpness, start.correlation))
 
 
-def centred(scores: Scores) -> Calibration:
-    """Votes that average 0 for each label and have a spread of 1, so that margins suit every model."""
-    weights = scores.evidence.astype(np.float64) + 1e-9
-    offsets = np.average(scores.values, axis=0, weights=weights)
-    spread = float(np.sqrt(np.average((scores.values - offsets).var(axis=1), weights=weights)))
-    spread = max(spread, 1e-3)
+def centred(card: Card, scores: Scores) -> Calibration:
+    """From the raw scores of training tweets: offsets that leave a common label little head start."""
+    means = np.average(scores.values, axis=0, weights=scores.evidence + 1e-9)
+    priors = np.log(card.counts)
+    return _spread_out(means - _PRIOR * (priors - priors.mean()), scores)
+
+
+def _spread_out(offsets: NDArray, scores: Scores) -> Calibration:
+    """Votes with a spread of 1, so that the same margins suit every model."""
+    variance = np.average((scores.values - offsets).var(axis=1), weights=scores.evidence + 1e-9)
+    spread = max(float(np.sqrt(variance)), 1e-3)
     return Calibration(tuple(offsets.tolist()), scale=1 / spread, sharpness=spread)
 
 

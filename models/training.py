@@ -61,23 +61,22 @@ def train_model(
 def _calibrated(kind: type[Recipe], card: Card, whole: Material, rounds: Sequence[float]) -> Recipe:
     fit, examples, coarse = partial(_fit, kind, card), whole.examples, whole.coarse
     held, coarse_held = held_out(examples), held_out(coarse)
-    if held.any():
-        part = replace(whole, examples=examples.take(~held), coarse=coarse.take(~coarse_held))
-        model = fit(part)
-        if rounds:
-            model, guesses = self_train(fit, model, part, examples.take(held), rounds)
-            whole = replace(whole, examples=examples + guesses)
-        unseen = examples.take(held) + coarse.take(coarse_held)
-        calibration = calibrate(card, unseen, model.score_all(unseen.tweets))
-        model = fit(whole) if kind.refits else model
-    else:
-        model, calibration = fit(whole), None
-    # The held-out tweets lack some labels, so the offsets come from the training tweets.
+    part = (
+        replace(whole, examples=examples.take(~held), coarse=coarse.take(~coarse_held))
+        if held.any()
+        else whole
+    )
+    model = fit(part)
+    if rounds and held.any():
+        model, guesses = self_train(fit, model, part, examples.take(held), rounds)
+        whole = replace(whole, examples=examples + guesses)
     sample = examples.take(np.random.default_rng(0).permutation(len(examples))[:_SAMPLE])
-    raw = centred(model.score_all(sample.tweets))
-    if calibration:
-        calibration = replace(calibration, offsets=tuple(calibration.gain * mean for mean in raw.offsets))
-    return kind(named(replace(card, calibration=calibration or raw), model.tensors), model.tensors)
+    card = replace(card, calibration=centred(card, model.score_all(sample.tweets)))
+    if held.any():
+        unseen = examples.take(held) + coarse.take(coarse_held)
+        card = replace(card, calibration=calibrate(card, unseen, model.score_all(unseen.tweets)))
+        model = fit(whole) if kind.refits else model
+    return kind(named(card, model.tensors), model.tensors)
 
 
 def _fit(kind: type[Recipe], card: Card, material: Material) -> Recipe:

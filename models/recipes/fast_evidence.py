@@ -11,7 +11,7 @@ from ..text.words import normalise, split_words
 from .fast_features import Features
 from .fast_members import Rows, ridge
 
-_NONE, _FULL = 0.22, 0.55  # The chances of dialect at which evidence is 0, and 1.
+_NONE, _FULL = 0.22, 0.5  # The chances of dialect at which evidence is 0, and 1.
 _FOREIGN = -1.0  # The target for Persian and the like. It is below 0 since there are few such tweets.
 _DOUBTFUL = 0.3  # The share of labelled tweets that is taken to be standard too.
 _PRAYER = re.compile(

@@ -13,8 +13,8 @@ from .fast_features import Features
 from .fast_members import Floats, Rows, complement_bayes, on_word_vectors, ridge
 
 # Each member's share of the scores, which makes them roughly log-odds.
-_TWEETS, _BAYES, _VECTORS, _REGIONS, _USERS = 8.0, 1.0, 0.3, 3.0, 3.0
-_PRIOR = 0.4  # How much of a label's log frequency counts; less than all, for the sake of macro-F1.
+_TWEETS, _BAYES, _VECTORS, _REGIONS, _USERS = 7.0, 1.0, 0.2, 3.0, 3.0
+_PRIOR = 0.6  # How much of a label's log frequency counts; less than all, for the sake of macro-F1.
 _BALANCE = 0.7  # A tweet weighs its label's count to the minus this.
 _LONG_TIMELINE, _ENOUGH_USERS = 20, 50
 _STEP, _PARTS = "Fitting", 8
@@ -47,7 +47,7 @@ def fit_table(material: Material) -> Tensors:
 def _members(material: Material, features: Features, evidence: Floats) -> Iterator[tuple[float, Rows]]:
     examples, coarse, words = material.examples, material.coarse, features.words
     texts, weights = features.texts[: len(examples)], _balanced(examples.allowed)
-    yield _TWEETS, ridge(texts, words, texts, examples.allowed, weights, penalty=4)
+    yield _TWEETS, ridge(texts, words, texts, examples.allowed, weights, penalty=1.7)
     yield _BAYES, complement_bayes(texts, words, examples.allowed)
     if material.unlabelled:
         yield _VECTORS, on_word_vectors(texts, words, features.texts, examples.allowed, weights)

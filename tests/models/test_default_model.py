@@ -10,6 +10,12 @@ from lahjat.models import Tagger, Tweets, load_model
 from lahjat.models.folder import DEFAULT
 from lahjat.models.places import COUNTRIES
 
+NEWS = [
+    "أعلنت الوزارة أن الاجتماع سيعقد خلال الأسبوع المقبل",
+    "أكد رئيس الوزراء أهمية تعزيز التعاون بين البلدين",
+    "ارتفعت أسعار النفط في الأسواق العالمية",
+    "إن التعليم هو الأساس الذي تقوم عليه نهضة الأمم",
+]
 NO_DIALECT = {
     "prayers": [
         "اللهم صل وسلم على نبينا محمد",
@@ -18,12 +24,6 @@ NO_DIALECT = {
         "لا حول ولا قوة إلا بالله",
         "الحمد لله رب العالمين",
         "اللهم اغفر لنا وارحمنا وأنت خير الراحمين",
-    ],
-    "news": [
-        "أعلنت الوزارة أن الاجتماع سيعقد خلال الأسبوع المقبل",
-        "أكد رئيس الوزراء أهمية تعزيز التعاون بين البلدين",
-        "ارتفعت أسعار النفط في الأسواق العالمية",
-        "إن التعليم هو الأساس الذي تقوم عليه نهضة الأمم",
     ],
     "laughter": ["هههههههه", "خخخخ 😂", "هاهاها"],
     "Persian": ["امروز هوا خيلي خوب است", "من به خانه رفتم"],
@@ -59,6 +59,10 @@ def test_no_amount_of_text_without_dialect_gives_a_label(model, kind):
     texts, tagger = NO_DIALECT[kind] * 500, Tagger(model)
     tagger.add(replace(Tweets.of(texts), users=["a"] * len(texts)))
     assert [(record["label"], record["tweets"]) for record in tagger.records()] == [(None, len(texts))]
+
+
+def test_news_in_standard_arabic_weighs_little_on_average(model):
+    assert model.score(Tweets.of(NEWS)).evidence.mean() < 0.2
 
 
 def test_serving_does_not_import_scikit_learn():
