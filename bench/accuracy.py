@@ -52,12 +52,13 @@ def rows(data: Data) -> Iterator[tuple[str, str, str, str]]:
     def per_tweet(model: Model) -> str:
         return with_interval(data.figures(model, NADI_DEV)["tweets"], "macro_f1")
 
-    default, built_in, nadi = load_model(), ("default", "see its card"), "NADI 2020 train"
+    built_in, nadi = ("default", "see its card"), "NADI 2020 train"
     unlabelled = data.texts(*UNLABELLED)
     measure = "NADI 2020 dev, country, macro-F1 per tweet"
     yield measure, "`mawdoo3`", nadi, per_tweet(data.train(NADI_TRAIN, recipe="mawdoo3"))
     yield measure, "`fast`", nadi, per_tweet(data.train(NADI_TRAIN))
     yield measure, "`fast`", f"{nadi}, unlabelled", per_tweet(data.train(NADI_TRAIN, unlabelled=unlabelled))
+    default = load_model()
     yield measure, *built_in, per_tweet(default)
 
     measure, settings = "NADI 2020 dev, province, macro-F1 per tweet", {"level": "province", "rounds": ()}

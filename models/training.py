@@ -71,12 +71,17 @@ def _calibrated(kind: type[Recipe], card: Card, whole: Material, rounds: Sequenc
         model, guesses = self_train(fit, model, part, examples.take(held), rounds)
         whole = replace(whole, examples=examples + guesses)
     sample = examples.take(np.random.default_rng(0).permutation(len(examples))[:_SAMPLE])
-    card = replace(card, calibration=centred(card, model.score_all(sample.tweets)))
+    calibration = centred(card, model.score_all(sample.tweets))
     if held.any():
         unseen = examples.take(held) + coarse.take(coarse_held)
-        card = replace(card, calibration=calibrate(card, unseen, model.score_all(unseen.tweets)))
-        model = fit(whole) if kind.refits else model
-    return kind(named(card, model.tensors), model.tensors)
+        calibration = calibrate(
+            replace(card, calibration=calibration), unseen, model.score_all(unseen.tweets)
+        )
+        if kind.refits:
+            model = fit(whole)  # Its labels' counts have changed, and with them the average scores.
+            offsets = np.multiply(centred(card, model.score_all(sample.tweets)).offsets, calibration.gain)
+            calibration = replace(calibration, offsets=tuple(offsets.tolist()))
+    return kind(named(replace(card, calibration=calibration), model.tensors), model.tensors)
 
 
 def _fit(kind: type[Recipe], card: Card, material: Material) -> Recipe:

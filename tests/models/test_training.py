@@ -135,3 +135,12 @@ def test_confidence_is_near_the_share_that_is_right():
 def test_a_mistake_is_named(tweets, arguments, message):
     with pytest.raises(LahjatError, match=message):
         train_model(tweets, **arguments)
+
+
+def test_votes_are_centred_on_the_final_model_not_on_the_one_before_the_refit():
+    tweets = made_up(400, per_user=10, noise=0.5)
+    tweets = replace(tweets, users=["one"] * 400 + tweets.users[400:])  # So no Egyptian tweet is held out.
+    model = train_model(tweets)
+    np.testing.assert_allclose(
+        model.score(tweets).values.mean(axis=0), model.card.calibration.offsets, atol=1e-3
+    )

@@ -20,6 +20,11 @@ def _window(values: Tensor, mask: Tensor, kernel: int) -> list[Tensor]:
     return [padded[:, shift : shift + values.shape[1]] for shift in range(kernel)]
 
 
+def _pooled(values: Tensor, mask: Tensor) -> Tensor:
+    """Each feature's maximum, centred: inputs that are all positive can switch off a whole hidden layer."""
+    return nn.functional.layer_norm((values * mask).amax(1), values.shape[2:])
+
+
 class Convolution(nn.Module):
     """As one matrix product, which on a CPU is quicker than Conv1d at these sizes."""
 
@@ -77,7 +82,7 @@ class SeparableCnn(Encoder):
         values = words.values
         for block in self.blocks:
             values = block(values, words.mask).relu()
-        return (values * words.mask).amax(1)
+        return _pooled(values, words.mask)
 
 
 class Lstm(Encoder):
@@ -115,7 +120,7 @@ class CharacterCnn(Encoder):
         values = self.embedding(letters.values)
         for layer, norm in zip(self.layers, self.norms, strict=True):
             values = norm(layer(values, letters.mask).flatten(0, 1)).unflatten(0, values.shape[:2]).relu()
-        return (values * letters.mask).amax(1)
+        return _pooled(values, letters.mask)
 
 
 class SideBySide(Encoder):
