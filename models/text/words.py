@@ -98,38 +98,39 @@ def _split(
         start = at = end
         end = start + np.uint64(lengths[text])
         # A letter is held back until the next one comes, since a hamza may yet join it.
-        held = last = before = state = alphabet = part = np.uint64(0)
+        held = last = before = part = 0
+        state = alphabet = np.uint64(0)
         while at <= end:
             here = at
-            symbol = np.uint64(symbols[min(codes[at], np.uint32(0xFFFF))] if at < end else BREAK)
+            symbol = symbols[min(codes[at], np.uint32(0xFFFF))] if at < end else BREAK
             at += _ONE
             if symbol >= SKIP:
                 if symbol == LIGATURE:  # Stay on it until all its parts are read.
-                    symbol = np.uint64(ligatures[codes[here] - FIRST_FORM, part])
-                    part = (part + _ONE) % np.uint64(LONGEST_LIGATURE)
+                    symbol = ligatures[codes[here] - FIRST_FORM, part]
+                    part = (part + 1) % LONGEST_LIGATURE
                     at = here if part else at
                 if MADDA <= symbol <= HAMZA_BELOW:
-                    held = np.uint64(marked[np.int64(symbol) - MADDA, held])
+                    held = marked[symbol - MADDA, held]
                 elif symbol == SLASH:
                     at = np.uint64(_link_end(codes, np.int64(start), np.int64(here), np.int64(end), symbols))
                 if SKIP <= symbol < SLASH:
                     continue
-                symbol = np.uint64(BREAK) if symbol >= SLASH else symbol
+                symbol = BREAK if symbol >= SLASH else symbol
             if not held:
                 spans[word, 0] = here - start
             else:
                 if held != last or held != before:
                     letters[size] = held
                     size += _ONE
-                    state = (state + held) * _MIXER
-                    alphabet |= _ONE << held
+                    state = (state + np.uint64(held)) * _MIXER
+                    alphabet |= _ONE << np.uint64(held)
                     before, last = last, held
                 if symbol == BREAK:
                     keys[word], alphabets[word] = key_of(state), alphabet
                     spans[word, 1] = here - start + (_ONE if part else np.uint64(0))
                     word += _ONE
                     bounds[word] = size
-                    last = state = alphabet = np.uint64(0)
+                    last, state, alphabet = 0, np.uint64(0), np.uint64(0)
             held = symbol
         firsts[text + 1] = word
     return firsts, bounds[: word + _ONE], letters[:size], keys[:word], alphabets[:word], spans[:word]
