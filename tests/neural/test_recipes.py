@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lahjat.models import LahjatError, Tweets, load_model
+from lahjat.models import SAMPLE, LahjatError, Tweets, load_model
 from lahjat.models.folder import save_model
 from lahjat.models.recipes import RECIPES, recipe_named
 from tests.neural import task
@@ -137,7 +137,7 @@ sys.meta_path.insert(0, Absent)
 from lahjat.cli import main
 main()
 """
-    done = python(without, "classify", "عايز", "--model", tmp_path)
+    done = python(without, "classify", SAMPLE, "--model", tmp_path)
     assert done.returncode == 1
     assert f"pip install 'lahjat[{extra}]'" in " ".join(done.stderr.split())
     assert "Traceback" not in done.stderr
