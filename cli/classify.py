@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
+from lahjat.models import Kind, load_model, predictions, read_tweets
 from lahjat.models import explain as explain_text
-from lahjat.models import load_model, predictions, read_tweets
 
 from .options import DEFAULT_READING, FileOptions, ModelOption
 from .output import Rows
@@ -42,6 +42,8 @@ def classify(
     table = sys.stdout.isatty() and not json
     out = Rows(_COLUMNS | ({"scores": 0} if scores else {}), json=json)
     for tweets in read_tweets(files or [Path("-")], reading, need=()):
+        if Kind.ERASE in tweets.kinds:
+            tweets = tweets.take(row for row, kind in enumerate(tweets.kinds) if kind != Kind.ERASE)
         rows = predictions(loaded, tweets, loaded.score(tweets), all_scores=scores)
         if explain:
             for row, text in zip(rows, tweets.texts, strict=True):

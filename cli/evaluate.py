@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from lahjat.models import LahjatError, evaluate_model, load_model, read_tweets
-from lahjat.models.evaluation.report import html_report, summary
+from lahjat.models import LahjatError, evaluate_model, html_report, load_model, read_tweets, summary
 
 from .options import DEFAULT_READING, DEFAULT_RULE, FileOptions, ModelOption, RuleOptions
 from .output import Rows, note, print_json_lines, printable, progress_bars

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from lahjat.models import dump_each
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -21,7 +23,7 @@ def printable(text: str) -> str:
 
 def print_json_lines(rows: Iterable[Mapping[str, Any]]) -> None:
     rows = iter(rows)
-    while lines := [orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in islice(rows, 4096)]:
+    while lines := dump_each(islice(rows, 4096), orjson.OPT_APPEND_NEWLINE):
         if sys.stdout.isatty():
             # JSON escapes the ASCII controls but not the others.
             lines = [line.decode().translate(_JSON_ESCAPES).encode() for line in lines]

@@ -1,16 +1,12 @@
 """`lahjat tag`"""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from lahjat.models import Change, Tagger, load_model, read_tweets
 
 from .options import DEFAULT_READING, DEFAULT_RULE, FileOptions, ModelOption, RuleOptions
-from .output import Rows, progress_bars
-
-_RECORD = {"user": 24, "label": 20, "confidence": 10, "region": 12, "tweets": 6, "top": 0}
-_EVENT = {"user": 24, "label": 20, "confidence": 10, "previous": 20, "tweets": 6, "seq": 3}
+from .output import EVENT_COLUMNS, RECORD_COLUMNS, Rows, change_rows, progress_bars
 
 
 def tag(
@@ -40,24 +36,24 @@ def tag(
     batches = read_tweets(files or ["-"], reading, need=["user"])
     tagger = Tagger(load_model(model), rule)
     if events:
-        out, announced = Rows(_EVENT, json=json), set[str]()
+        out, announced = Rows(EVENT_COLUMNS, json=json), set[str]()
         for tweets in batches:
-            out.print(_news(tagger.changes(tweets), announced))
+            out.print(change_rows(_news(tagger.changes(tweets), announced)))
         return
     with progress_bars() as bars:
         task = bars.add_task("Tweets", total=None)
         for tweets in batches:
             tagger.add(tweets)
             bars.advance(task, len(tweets))
-    Rows(_RECORD, json=json).print(tagger.records())
+    Rows(RECORD_COLUMNS, json=json).print(tagger.records())
 
 
-def _news(changes: Iterable[Change], announced: set[str]) -> Iterator[Mapping[str, Any]]:
+def _news(changes: Iterable[Change], announced: set[str]) -> Iterator[Change]:
     """An erasure is news only of a user whose label was announced."""
     for user, event in changes:
         if event:
             announced.add(user)
-            yield event
+            yield user, event
         elif user in announced:
             announced.remove(user)
-            yield {"user": user, "label": None, "erased": True}
+            yield user, None

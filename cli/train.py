@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from lahjat.models import LahjatError, ReadOptions, read_tweets, train_model
-from lahjat.models.folder import check_destination, save_model
+from lahjat.models import LahjatError, ReadOptions, check_destination, read_tweets, save_model, train_model
 
 from .options import DEFAULT_READING, FileOptions
 from .output import note, progress_bars

@@ -1,8 +1,12 @@
 from .errors import LahjatError as LahjatError
 from .estimator import DialectClassifier as DialectClassifier
 from .evaluation.metrics import score_labels as score_labels
+from .evaluation.report import html_report as html_report
+from .evaluation.report import summary as summary
 from .evaluation.run import evaluate_model as evaluate_model
+from .folder import check_destination as check_destination
 from .folder import load_model as load_model
+from .folder import save_model as save_model
 from .inputs.files import Corpus as Corpus
 from .inputs.files import read_tweets as read_tweets
 from .inputs.messages import Parsed as Parsed
@@ -13,10 +17,12 @@ from .inputs.objects import tweets_from as tweets_from
 from .inputs.options import FieldPaths as FieldPaths
 from .inputs.options import ReadOptions as ReadOptions
 from .inputs.sample import SAMPLE as SAMPLE
+from .json_values import dump_each as dump_each
 from .model import Calibration as Calibration
 from .model import Card as Card
 from .model import Model as Model
 from .model import Scores as Scores
+from .places import COUNTRIES as COUNTRIES
 from .places import place_of as place_of
 from .prediction import Prediction as Prediction
 from .prediction import explain as explain

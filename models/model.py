@@ -1,6 +1,7 @@
 """What every model offers, whatever its recipe."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import prediction
+from .errors import LahjatError
 from .tweets import Tweets
 
 
@@ -56,5 +58,11 @@ class Model(ABC):
 
     def classify(self, text: str, *, all_scores: bool = False) -> prediction.Prediction:
         """The label of one text."""
-        tweets = Tweets.of([text])
-        return prediction.predictions(self, tweets, self.score(tweets), all_scores=all_scores)[0]
+        return self.classify_many([text], all_scores=all_scores)[0]
+
+    def classify_many(self, texts: Iterable[str], *, all_scores: bool = False) -> list[prediction.Prediction]:
+        """The label of each text. One call for many is far quicker than one each."""
+        if isinstance(texts, str):
+            raise LahjatError("classify_many takes several texts. For one, use classify.")
+        tweets = Tweets.of(list(texts))
+        return prediction.predictions(self, tweets, self.score(tweets), all_scores=all_scores)

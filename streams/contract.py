@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Self
 
 import orjson
 from pydantic import TypeAdapter
@@ -30,12 +29,12 @@ class Contract:
     format: int = FORMAT
 
     @classmethod
-    async def stored(cls, store: Store) -> Self | None:
+    async def stored(cls, store: Store) -> "Contract | None":
         """As the newest worker left it; None before the first."""
         if (stored := await store.contract()) is None:
             return None
         require_format(orjson.loads(stored).get("format"), "The state in Redis")
-        return TypeAdapter(cls).validate_json(stored)
+        return _READER.validate_json(stored)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -72,3 +71,6 @@ class Contract:
                 f"The votes topic has {self.partitions} partitions, but the stored votes were spread over "
                 f"{stored.partitions}. Recreate it with {stored.partitions}. {START_AFRESH}"
             )
+
+
+_READER = TypeAdapter(Contract)

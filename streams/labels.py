@@ -1,15 +1,17 @@
 """The messages of the labels topic."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import orjson
 
-from lahjat.models import Change
+from lahjat.models import Change, dump_each
 
 from .kafka.client import Message
 
 _HEADER = "lahjat"
+_STAMP = re.compile(rb"([\w.-]+) (\w*) (\d{1,19})")
 
 
 class Stamp(NamedTuple):
@@ -23,10 +25,12 @@ class Stamp(NamedTuple):
     def of(cls, record: Any) -> Self | None:
         """None for a record that lahjat did not write."""
         for name, value in record.headers:
-            if name == _HEADER:
-                namespace, votes_topic, offset = value.decode().split()
-                return cls(namespace, votes_topic, int(offset))
+            if name == _HEADER and record.key and (parts := _STAMP.fullmatch(value or b"")):
+                return cls(parts[1].decode(), parts[2].decode(), int(parts[3]))
         return None
+
+    def precedes(self, other: "Stamp | None") -> bool:
+        return other is not None and self.votes_topic == other.votes_topic and self.offset < other.offset
 
     def headers(self) -> list[tuple[str, bytes]]:
         return [(_HEADER, " ".join(map(str, self)).encode())]
@@ -34,7 +38,11 @@ class Stamp(NamedTuple):
 
 def label_messages(changed: Sequence[Change]) -> list[Message]:
     """Events keyed by user, and a tombstone for each erasure."""
-    return [(user.encode(), orjson.dumps(event) if event else None) for user, event in changed]
+    values = dump_each(event for _, event in changed)
+    return [
+        (user.encode(), value if event else None)
+        for (user, event), value in zip(changed, values, strict=True)
+    ]
 
 
 class RepeatFilter:
@@ -42,19 +50,18 @@ class RepeatFilter:
 
     def __init__(self) -> None:
         self._seqs: dict[str, int] = {}
-        self._offsets: dict[tuple[str, int], int] = {}
+        # After an erasure, seq starts again and cannot show that a message is from before it.
+        self._erasures: dict[str, Stamp] = {}
 
-    def news(self, partition: int, records: Sequence[Any]) -> list[Change]:
+    def news(self, records: Iterable[Any]) -> list[Change]:
         news: list[Change] = []
         for record in records:
-            # Events go out in the order of their votes, so a message from further back is a repeat. After an
-            # erasure, its seq could not show that.
-            if not (stamp := Stamp.of(record)) or stamp.offset < self._offsets.get(
-                log := (stamp.votes_topic, partition), 0
+            if not (stamp := Stamp.of(record)) or stamp.precedes(
+                self._erasures.get(user := record.key.decode())
             ):
                 continue
-            self._offsets[log], user = stamp.offset, record.key.decode()
             if record.value is None:
+                self._erasures[user] = stamp
                 if self._seqs.pop(user, None):
                     news.append((user, None))
             elif (event := orjson.loads(record.value))["seq"] > self._seqs.get(user, 0):

@@ -21,9 +21,8 @@ from .kafka.client import Message, Run
 from .kafka.topics import Topics
 from .labels import Stamp, label_messages
 from .loss import lose, resumable
-from .parcels import Parcel
+from .parcels import NOT_A_PARCEL, Parcel
 
-WRITER_HEADER = "lahjat"  # Replaced by labels.Stamp: use `Stamp.of(record)` and `Stamp(...).headers()`.
 _SEPARATOR = b"\xff"  # Between the outbox's keys and values, which are UTF-8.
 
 
@@ -148,7 +147,7 @@ class Ledger:
         for record in records:
             try:
                 parcels.append(Parcel.decode(record.value or b"", self.contract))
-            except (ValueError, TypeError, KeyError):
+            except NOT_A_PARCEL:
                 where = f"Offset {record.offset} of partition {self.partition} of {self.topics.votes.name}"
                 lose(f"{where} holds bytes that are not lahjat's votes.", accept_loss=self.accept_loss)
         return parcels

@@ -21,6 +21,7 @@ from .kafka.client import BATCH_BYTES, Kafka
 from .kafka.metadata import Topic
 from .kafka.partitioning import partitions_of
 
+NOT_A_PARCEL = ValueError, TypeError, KeyError
 _ROW_BITS = 20  # One message can hold several tweets.
 
 
@@ -87,7 +88,7 @@ class Parcel:
 
     @classmethod
     def decode(cls, record: bytes, contract: Contract) -> Self:
-        """Raises ValueError for what lahjat did not write."""
+        """Raises one of NOT_A_PARCEL for what lahjat did not write."""
         at = record.index(0)
         header = orjson.loads(record[:at])
         require_format(header["format"], "A record on the votes topic")

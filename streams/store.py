@@ -1,11 +1,12 @@
 """What lahjat keeps in Redis. docs/architecture.md describes the keys."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from itertools import chain, compress
 from typing import Any, Self
 
+import msgpack
 from redis.asyncio import Redis, RedisCluster
 from redis.exceptions import AuthenticationError, RedisError
 
@@ -18,6 +19,7 @@ from .settings import Settings
 # No user's id starts with this byte, which UTF-8 never uses.
 _RESERVED = b"\xff"
 _HEAD, _OUTBOX = _RESERVED + b"head", _RESERVED + b"outbox"
+_CHUNK = 2000  # Even, and well under what Lua's unpack() can return.
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 5}
 
 
@@ -71,7 +73,9 @@ class Store:
         self, partition: int, users: Sequence[str], head: bytes | None = None
     ) -> list[bytes | None]:
         """Given a `head`, the tallies are those that go with it."""
-        stored = await self._redis.execute_command("HMGET", self._key(partition), *users, _HEAD)
+        stored = await self._redis.execute_command(
+            "HMGET", self._key(partition), *map(str.encode, users), _HEAD
+        )
         if head not in (stored.pop() or b"", None):
             raise OutOfStep
         return stored
@@ -96,10 +100,17 @@ class Store:
         erased = (
             [] if all(tallies) else [user for user, tally in zip(users, tallies, strict=True) if not tally]
         )
-        kept = chain.from_iterable(compress(pairs, tallies))
-        arguments = [_HEAD, expected, len(erased), *erased, _HEAD, head, _OUTBOX, outbox, *kept]
+        kept = list(chain.from_iterable(compress(pairs, tallies)))
+        arguments = [_HEAD, expected, head, _OUTBOX, outbox, *_packed("HDEL", erased), *_packed("HSET", kept)]
         if not await self._commit([self._key(partition)], arguments):
             raise OutOfStep
+
+
+def _packed(command: str, arguments: list) -> Iterator[str | bytes]:
+    """redis-py spends more on each argument than Redis does on each user, so many travel as one."""
+    for at in range(0, len(arguments), _CHUNK):
+        yield command
+        yield msgpack.packb(arguments[at : at + _CHUNK], use_bin_type=False)
 
 
 @asynccontextmanager

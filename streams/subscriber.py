@@ -36,7 +36,7 @@ async def follow_changes(settings: Settings, *, only_new: bool = False) -> Async
                     with suppress(OffsetOutOfRangeError):
                         async for runs in fetches:
                             positions |= {partition: run.end for partition, run in runs.items()}
-                            yield [one for at, run in runs.items() for one in repeats.news(at, run.records)]
+                            yield repeats.news(record for run in runs.values() for record in run.records)
                             if time.monotonic() - checked > _CHECK_SECONDS:
                                 if await _as_it_is_now(kafka, topic) != topic:
                                     break

@@ -3,19 +3,22 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
 import orjson
 
+from ..json_values import dump_each
 from ..tweets import Kind, Tweets
 from .columns import MAX_MESSAGE_BYTES, Columns, UnusableError, checked
 from .columns import Reject as Reject
 from .labels import most_specific
 from .options import FieldPaths
-from .shapes import Message, translator
+from .shapes import Message, in_own_shape, translator
 
+_SMALL_BYTES = 2**16
 # An escaped backslash, a whole surrogate pair, or (the group) half of one.
 _SURROGATES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 
@@ -39,9 +42,9 @@ def parse_messages(
     Positions are indexes into `values`. Gold labels are looked for under `label_keys`.
     """
     translate = translator(paths)
-    messages: list[Message] = []
-    positions, rejects, controls = [], [], 0
-    for position, value in enumerate(values):
+    messages = [] if paths.given() else _all_in_own_shape(values)
+    positions, rejects, controls = list(range(len(messages))), [], 0
+    for position, value in enumerate(() if messages else values):
         try:
             decoded = _decode(value)
             found = translate(decoded)
@@ -61,6 +64,16 @@ def parse_messages(
     tweets, unusable = checked(_columns(messages, positions, label_keys), need_user=need_user)
     firsts = {reject.position: reject for reject in reversed(rejects + unusable)}
     return Parsed(tweets, [firsts[position] for position in sorted(firsts)], controls)
+
+
+def _all_in_own_shape(values: Sequence[Any]) -> list[Message]:
+    """The messages, if a look at the whole batch shows that none needs mending or translating."""
+    with suppress(orjson.JSONDecodeError, TypeError):
+        if values and max(map(len, values)) <= _SMALL_BYTES and in_own_shape([orjson.loads(values[0])]):
+            messages = list(map(orjson.loads, values))
+            if in_own_shape(messages):
+                return messages
+    return []
 
 
 def _columns(messages: list[Message], positions: list[int], label_keys: Sequence[str]) -> Columns:
@@ -118,8 +131,7 @@ def _too_deep() -> UnusableError:
 def tweet_messages(tweets: Tweets) -> list[bytes]:
     """One message for each row, which `parse_messages` turns back into that row, less its gold label."""
     columns = tweets.ids, tweets.users, tweets.texts, tweets.names, tweets.kinds, tweets.features
-    # orjson's results keep their oversized buffers, so each is copied to its true size.
-    return [bytes(memoryview(orjson.dumps(message))) for message in map(_message, *columns)]
+    return dump_each(map(_message, *columns))
 
 
 def _message(id_: str, user: str, text: str, name: str, kind: int, features: Any) -> Message:

@@ -4,6 +4,7 @@ A retweet keeps the user who retweeted, and takes the original's text, since its
 """
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import repeat
 from typing import Any
 
 from ..tweets import Kind
@@ -48,6 +49,11 @@ def translate(message: Any) -> Sequence[Message]:
     if not _NOTICES.isdisjoint(message) or (message and message.keys() <= {"errors", "meta"}):
         return ()
     return (message,)
+
+
+def in_own_shape(messages: list[Any]) -> bool:
+    """Whether `translate` would leave them all as they are. Raises TypeError if one is not an object."""
+    return set(map(type, map(dict.get, messages, repeat("user")))) <= {str, int}
 
 
 def translator(paths: FieldPaths) -> Translate:

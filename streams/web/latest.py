@@ -76,7 +76,7 @@ def _standing(records: Iterable[Any]) -> list[dict[str, Any]]:
     events: list[dict[str, Any]] = []
     repeats = RepeatFilter()
     for record in records:
-        for user, event in repeats.news(record.partition, [record]):
+        for user, event in repeats.news([record]):
             if event:
                 events.append({**event, "time": record.timestamp / 1000})
             else:

@@ -8,8 +8,7 @@ from dataclasses import asdict
 
 from aiohttp import web
 
-from lahjat.models import place_of
-from lahjat.models.places import COUNTRIES
+from lahjat.models import COUNTRIES, place_of
 
 from ..deployment import Deployment
 from ..kafka.client import CLOSING_SECONDS

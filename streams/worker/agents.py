@@ -13,7 +13,7 @@ from .transport import Batch, BatchApp
 
 
 def build_app(worker: Worker, fail: Callable[[BaseException], None]) -> tuple[BatchApp, list[Stage]]:
-    """`fail` gets any error that the stages do not recover from, where Faust would restart the agent."""
+    """`fail` gets any error that the stages do not recover from."""
     settings = worker.deployment.settings
     app = BatchApp(worker.deployment.kafka, settings.namespace, fail)
     tweets, tweets_feed = app.batches(settings.topic("tweets"))

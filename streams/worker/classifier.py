@@ -7,9 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import orjson
 
-from lahjat.models import Kind, Parsed, Scores, Tweets, parse_messages, predictions
+from lahjat.models import Kind, Parsed, Scores, Tweets, dump_each, parse_messages, predictions
 
 from ..deployment import input_name
 from ..faults import together
@@ -23,7 +22,7 @@ from ..rejects import reject_message
 from .stage import Stage, Worker, log
 from .transport import Feed
 
-_LARGEST_BATCH = 20_000
+_LARGEST_BATCH = 10_000
 _BATCH_SECONDS = 1.0  # A slow model gets batches that it can score in this long.
 _INLINE_SECONDS = 0.05  # Scoring that may take longer leaves the event loop free for heartbeats.
 
@@ -130,4 +129,4 @@ class Classifier(Stage):
             {"user": user, **one, "model": model} for user, kind, one in rows if kind != Kind.ERASE
         ]
         users = [message["user"] for message in messages]
-        await write_by_user(self.deployment.kafka, topic, users, list(map(orjson.dumps, messages)))
+        await write_by_user(self.deployment.kafka, topic, users, dump_each(messages))

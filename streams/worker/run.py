@@ -7,16 +7,15 @@ from contextlib import asynccontextmanager, suppress
 
 from lahjat.models import FieldPaths, LahjatError, Model, Rule, RuleSettings, Tagger, Tweets
 
-from ..contract import Contract
 from ..deployment import connect
 from ..faults import alongside
 from ..kafka.partitioning import partitions_of
-from ..kafka.topics import ensure_topics
 from ..settings import ROLES, Settings, WorkerSettings
 from ..web.server import serve
 from .agents import build_app
 from .health import Health
 from .metrics import Metrics
+from .signing import sign_in
 from .stage import Worker
 from .transport import BatchApp
 
@@ -35,8 +34,7 @@ async def running_worker(
         raise LahjatError(f"--predictions-topic {options.predictions_topic} is in use for something else.")
     async with connect(settings) as deployment:
         worker = Worker(deployment, options, model, Rule(model.card, rule), paths, Metrics())
-        topics = await ensure_topics(deployment.kafka, settings)
-        await Contract(worker.rule, topics.votes.partitions).sign(deployment.store)
+        await sign_in(deployment, worker.rule)
         _warm_up(model, rule)
         errors: asyncio.Queue[BaseException] = asyncio.Queue()
         app, stages = build_app(worker, errors.put_nowait)

@@ -12,9 +12,10 @@ from ..contract import Contract
 from ..deployment import Deployment, commit_note
 from ..faults import SERVER_FAULTS, OutOfStep, describe, together, will_pass
 from ..kafka.client import Run
-from ..kafka.topics import Topics, ensure_topics, find_topics
+from ..kafka.topics import Topics, find_topics
 from ..settings import WorkerSettings
 from .metrics import Metrics
+from .signing import sign_in
 from .transport import Batch, Feed
 
 log = logging.getLogger("lahjat.worker")
@@ -90,11 +91,13 @@ class Stage(ABC):
         except SERVER_FAULTS as fault:
             self.fault = describe(fault, self.deployment.settings)
             if not will_pass(fault):
-                raise LahjatError(self.fault) from fault
-            if self._warning_due():
+                self.feed.fail(LahjatError(self.fault))
+            elif self._warning_due():
                 log.warning("Waiting for %s", self.fault)
             self.feed.placed.clear()
             await asyncio.sleep(_RETRY_SECONDS)
+        except Exception as error:  # Left to Faust, the agent would restart and go on after this batch.
+            self.feed.fail(error)
         finally:
             batch.done.set()
 
@@ -112,9 +115,7 @@ class Stage(ABC):
             await self._place()
 
     async def _place(self) -> None:
-        self.topics = await ensure_topics(self.deployment.kafka, self.deployment.settings)
-        self.contract = Contract(self.worker.rule, self.topics.votes.partitions)
-        await self.contract.sign(self.deployment.store)
+        self.topics, self.contract = await sign_in(self.deployment, self.worker.rule)
         self.feed.placed.clear()
         self._committed = {}
 

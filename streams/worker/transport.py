@@ -48,13 +48,13 @@ class Batch:
 class Feed:
     """One topic's partitions. Nothing is fetched from a partition until the agent has placed it."""
 
-    def __init__(self, consumer: AIOKafkaConsumer, topic: str) -> None:
+    def __init__(self, consumer: AIOKafkaConsumer, topic: str, fail: Callable[[BaseException], None]) -> None:
         self.topic = topic
         self.limit: int | None = None  # The most records in a batch.
         self.placed: dict[int, int] = {}
         self.ending = False
         self.ended = asyncio.Event()
-        self._consumer = consumer
+        self._consumer, self._fail = consumer, fail
         self._assignment: object = None
 
     @property
@@ -65,6 +65,12 @@ class Feed:
         if not self._rebalanced() and partition in self.assigned:
             self._consumer.seek(TopicPartition(self.topic, partition), offset)
             self.placed[partition] = offset
+
+    def fail(self, error: Exception) -> None:
+        """Hand out nothing more, and end the worker."""
+        self.ending = True
+        self.placed.clear()
+        self._fail(error)
 
     async def commit(self, offsets: Mapping[int, int], note: str) -> bool:
         """Commit group offsets, if Kafka will take them just now. Redis, not these, is the authority."""
@@ -218,18 +224,11 @@ class BatchApp(faust.App):
 
     def batches(self, name: str) -> tuple[Any, Feed]:
         """A topic whose events are `Batch`es, and the feed behind it."""
-        self.feeds.append(Feed(self.kafka_consumer, name))
+        self.feeds.append(Feed(self.kafka_consumer, name, self._fail))
         return self.topic(name, schema=_BatchSchema(), acks=False), self.feeds[-1]
 
     async def crash(self, reason: BaseException) -> None:
         self._fail(reason)
-
-    async def _on_agent_error(self, agent: Any, exc: BaseException) -> None:
-        """Stop here: a restarted agent would carry on after the batch that failed."""
-        for feed in self.feeds:
-            feed.ending = True
-            feed.placed.clear()
-        self._fail(exc)
 
     def _new_transport(self) -> Any:
         return _BatchTransport(self.conf.broker_consumer, self)

@@ -42,6 +42,7 @@ def test_watch_hides_repeats_shows_erasures_and_follows_new_partitions(site):
     site.create("labels", 1)
     publish("a", 1, 2, 1, 2, 3, None, None)
     publish("a", 3, offset=8)
+    producer.produce(topic, "not ours", "a", 0, headers={"lahjat": "x"})
     publish("a", 1)
     with Child([*LAHJAT, "watch"], site.folder / "watch.log", site.env) as watch:
         eventually(lambda: watch.output().count("\n") == 5)

@@ -1,0 +1,36 @@
+"""Checking that a worker fits its namespace."""
+
+from contextlib import aclosing, suppress
+
+from lahjat.models import Rule
+
+from ..contract import Contract
+from ..deployment import Deployment
+from ..kafka.client import Kafka
+from ..kafka.metadata import Topic
+from ..kafka.topics import Topics, ensure_topics
+from ..parcels import NOT_A_PARCEL, Parcel
+
+
+async def sign_in(deployment: Deployment, rule: Rule) -> tuple[Topics, Contract]:
+    """Create the missing topics, and sign the contract."""
+    topics = await ensure_topics(deployment.kafka, deployment.settings)
+    contract = Contract(rule, topics.votes.partitions)
+    if await deployment.store.contract() is None:
+        await _check_against_votes(deployment.kafka, topics.votes, contract)
+    await contract.sign(deployment.store)
+    return topics, contract
+
+
+async def _check_against_votes(kafka: Kafka, votes: Topic, contract: Contract) -> None:
+    """In an emptied Redis, a worker with the wrong rule must not sign first and lock the right ones out."""
+    for partition, (start, end) in enumerate(
+        zip(await kafka.starts(votes), await kafka.ends(votes), strict=True)
+    ):
+        if start < end:
+            async with aclosing(kafka.read(votes.name, {partition: end - 1}, {partition: end})) as fetches:
+                async for runs in fetches:
+                    if runs and runs[partition].records:
+                        with suppress(*NOT_A_PARCEL):  # The tally agent reports that, with its position.
+                            Parcel.decode(runs[partition].records[0].value or b"", contract)
+            return
