@@ -23,8 +23,8 @@ Ballots = tuple[NDArray[np.int16], NDArray[np.int16]]  # Weights and points, as 
 class Decision(NamedTuple):
     """The integers by which `tally.decide` turns a tally into a label."""
 
-    enter: int = 0  # The squared lead, per unit of weight, that sets a first label.
-    switch: int = 0  # The same, to replace a label.
+    enter: int = 0  # The squared lead that sets a first label.
+    switch: int = 0  # The same per unit of weight, to replace a label.
     guarded: int = -1  # A label that leads only with `percent` of the weight.
     percent: int = 0
 
@@ -45,8 +45,10 @@ class Rule:
     def decision(self) -> Decision:
         settings, labels = self.settings, self.card.labels
         if settings.rule == "evidence":
-            margins = settings.enter_margin, settings.switch_margin
-            return Decision(*(round((m * POINTS_PER_UNIT) ** 2 / WEIGHT_PER_TWEET) for m in margins))
+            enter, switch = (
+                (m * POINTS_PER_UNIT) ** 2 for m in (settings.enter_margin, settings.switch_margin)
+            )
+            return Decision(round(enter), round(switch / WEIGHT_PER_TWEET))
         if settings.rule == "threshold" and settings.threshold_label in labels:
             return Decision(
                 guarded=labels.index(settings.threshold_label), percent=settings.threshold_percent

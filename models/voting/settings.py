@@ -12,9 +12,9 @@ RuleName = Literal["evidence", "weighted", "threshold", "majority"]
 class RuleSettings:
     rule: RuleName = "evidence"
     """How tweets vote, and when the votes make a label."""
-    enter_margin: float = 0.85
+    enter_margin: float = 2.25
     """Rule evidence: the lead over the runner-up that gives a user a label."""
-    switch_margin: float = 1.8
+    switch_margin: float = 1.3
     """Rule evidence: the lead over the present label that replaces it."""
     weight_steps: int = 5
     """Rule weighted: the rarest label weighs this much more than the commonest, which weighs 1."""

@@ -109,12 +109,14 @@ def leader(tally: NDArray[np.int32], decision: Decision) -> tuple[int, int]:
 
 @njit(cache=True)
 def decide(tally: NDArray[np.int32], decision: Decision) -> int:
-    """The rule: the leader takes the label once its lead reaches a margin times the root of the weight."""
+    """The rule: a first label needs a fixed lead; a change, a lead that grows with the root of the weight."""
     first, second = leader(tally, decision)
     label = tally[LABEL]
-    rival, margin = (second, decision.enter) if label == NO_LABEL else (label, decision.switch)
+    rival, margin = (
+        (second, decision.enter) if label == NO_LABEL else (label, decision.switch * tally[WEIGHT])
+    )
     lead = np.int64(tally[POINTS + first]) - tally[POINTS + rival]
-    return first if lead * lead >= margin * tally[WEIGHT] else label
+    return first if lead * lead >= margin else label
 
 
 @njit(cache=True)
