@@ -81,9 +81,9 @@ class Run:
 
         train, unlabelled, _ = self.corpus()
         texts, file = {*normalise(train.texts), *unlabelled}, str(self.work / f"{kind}.bin")
-        began = time.perf_counter()
+        began = time.process_time()
         model = train_vectors(texts, subwords=kind == _SUBWORD, **_VECTORS)
-        seconds = time.perf_counter() - began
+        seconds = time.process_time() - began
         if kind == _SUBWORD:
             save_facebook_model(model, file)
         else:
@@ -94,13 +94,13 @@ class Run:
         train, unlabelled, dev = self.corpus()
         options = {**row.smaller, **({"vectors": self.work / f"{row.vectors}.bin"} if row.vectors else {})}
         recipe_named(row.recipe)  # Importing its libraries is no part of training.
-        began = time.perf_counter()
+        began = time.process_time()
         model = train_model(
             train, recipe=row.recipe, options=options, unlabelled=unlabelled, rounds=row.rounds
         )
-        trained = time.perf_counter()
+        trained = time.process_time()
         scores = model.score_all(dev)
-        rate = len(dev) / (time.perf_counter() - trained)
+        rate = len(dev) / (time.process_time() - trained)
         guesses = np.where(scores.evidence > 0, np.array(model.card.labels)[scores.values.argmax(axis=1)], "")
         figures = score_labels(dev.labels, guesses.tolist(), "country")
         return {"macro_f1": figures["macro_f1"], "seconds": trained - began, "rate": rate}
