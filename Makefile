@@ -1,18 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-tools test-neural lint bench
 
 demo: .venv/.core
 	$(BIN)/lahjat demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --ignore tests/neural -m 'not browser and not kcat'
+
+# These need chromium and kcat on PATH. Playwright keeps an event loop running, so it runs apart.
+test-tools: .venv/.dev
+	$(BIN)/pytest --ignore tests/neural -m kcat
+	$(BIN)/pytest --ignore tests/neural -m browser
+
+# This downloads PyTorch, which is gigabytes.
+test-neural: .venv/.dev+neural+bert
+	$(BIN)/pytest tests/neural
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: .venv/.bench
+	$(BIN)/python -m bench.speed $(or $(DATA),$(error Name the folder of corpora: make bench DATA=...)) --write
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -21,7 +33,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --editable .
 	touch $@
 
-# .venv/.NAME stands for "installed with the extra NAME".
+# .venv/.A+B stands for "installed with the extras A and B".
+comma := ,
 .venv/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --editable '.[$(subst +,$(comma),$*)]'
 	touch $@
