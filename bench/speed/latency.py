@@ -16,16 +16,16 @@ from .corpus import Workload
 from .rig import Rig, cpu_seconds
 from .tables import table
 
-_SECONDS, _WARM_UP_SECONDS = 20, 3
+_SECONDS, _WARM_UP_SECONDS = 15, 20  # Kafka's JIT takes a core for much of the warm-up.
 
 
 def latency(rig: Rig) -> dict[str, str]:
     rows, settings = [], rig.settings()
     with rig.worker(settings) as worker:
         for rate in 10_000, 10:
-            count = rate * (_SECONDS + _WARM_UP_SECONDS)
+            count = rate * _SECONDS + (warm_up := _WARM_UP_SECONDS * rate if rate > 100 else 0)
             tweets = rig.corpus.tweets(Workload("", count, count // 5)) if rate > 100 else _decisive(rig)
-            delays = _delays(rig, settings, list(islice(tweets, count)), rate)
+            delays = _delays(rig, settings, list(islice(tweets, count)), rate, warm_up)
             rows.append(
                 [f"{rate:,}", f"{len(delays):,}", *(f"{ms:.1f} ms" for ms in np.percentile(delays, [50, 99]))]
             )
@@ -45,7 +45,7 @@ def _decisive(rig: Rig) -> list[dict]:
     return [tweet for tweet, record in zip(tweets, tag_users(tweets), strict=True) if record["label"]]
 
 
-def _delays(rig: Rig, settings: Settings, tweets: list[dict], rate: int) -> list[float]:
+def _delays(rig: Rig, settings: Settings, tweets: list[dict], rate: int, warm_up: int) -> list[float]:
     """In milliseconds, counted from when each tweet was due, so that a late producer hides nothing."""
     producer = confluent_kafka.Producer(rig.client | {"linger.ms": 1, "socket.nagle.disable": True})
     consumer = confluent_kafka.Consumer(rig.client | {"group.id": "timer", "socket.nagle.disable": True})
@@ -58,6 +58,7 @@ def _delays(rig: Rig, settings: Settings, tweets: list[dict], rate: int) -> list
     def produce() -> None:
         for number, message in enumerate(messages):
             if (early := began + number / rate - time.perf_counter()) > 0:
+                producer.poll(0)
                 time.sleep(max(early, 0.001))
             producer.produce(topic, *message)
         producer.flush()
@@ -70,4 +71,4 @@ def _delays(rig: Rig, settings: Settings, tweets: list[dict], rate: int) -> list
     consumer.close()
     due = {tweet["id"]: number / rate for number, tweet in enumerate(tweets)}
     pairs = ((due[orjson.loads(value)["tweet_id"]], arrived) for arrived, value in arrivals)
-    return [1000 * (arrived - sent) for sent, arrived in pairs if sent >= _WARM_UP_SECONDS]
+    return [1000 * (arrived - sent) for sent, arrived in pairs if sent >= warm_up / rate]

@@ -54,7 +54,8 @@ class Health:
                 raise LahjatError(f"{stall} Kafka and Redis answer, so this worker is stuck: restart it.")
 
     def _any_fault(self) -> str | None:
-        return next(filter(None, [self._fault, *(stage.fault for stage in self._stages)]), None)
+        faults = (stage.fault for stage in self._stages if stage.feed.assigned)
+        return next(filter(None, [self._fault, *faults]), None)
 
     async def _measure_lag(self) -> None:
         deployment, behind = self._worker.deployment, {}
