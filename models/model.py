@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -65,4 +66,6 @@ class Model(ABC):
         if isinstance(texts, str):
             raise LahjatError("classify_many takes several texts. For one, use classify.")
         tweets = Tweets.of(list(texts))
+        if not all(map(isinstance, tweets.texts, repeat(str))):
+            raise LahjatError("Each text must be a string. Use the empty one for a missing text.")
         return prediction.predictions(self, tweets, self.score(tweets), all_scores=all_scores)

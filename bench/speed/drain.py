@@ -8,8 +8,7 @@ from .corpus import Workload
 from .rig import Drain, Rig
 from .tables import rounded, table
 
-_PEER_B_MESSAGES = 30_000  # It is too slow to be given a million.
-_RUNS = 3
+_PEER_A_MESSAGES, _PEER_B_MESSAGES = 400_000, 20_000  # Enough to run about as long as lahjat does.
 _HEADROOM = 0.7
 
 
@@ -30,20 +29,21 @@ def drain(rig: Rig, chart: Path) -> dict[str, str]:
     for workload in workloads(rig):
         count = workload.messages
         with rig.backlog(workload) as topic:
-            ours = sorted((rig.drain_lahjat(topic, count) for _ in range(_RUNS)), key=lambda run: run.rate)
+            peer_b = rig.drain_peer("stock_faust", topic, min(count, _PEER_B_MESSAGES), "paper")
+            # Peer A runs between two runs of lahjat, so that a change in the machine's speed meets both.
+            before = rig.drain_lahjat(topic, count)
+            peer_a = rig.drain_peer("fasttext_lua", topic, min(count, _PEER_A_MESSAGES), "subwords")
+            after = rig.drain_lahjat(topic, count)
             results[workload] = runs = {
-                "lahjat": ours[_RUNS // 2],
-                "Peer A": rig.drain_peer("fasttext_lua", topic, count, "subwords"),
-                "Peer A, whole words": rig.drain_peer("fasttext_lua", topic, count, "words"),
-                "Peer B": rig.drain_peer("stock_faust", topic, min(count, _PEER_B_MESSAGES), "paper"),
+                "lahjat": before + after,
+                "Peer A": peer_a,
+                "Peer A, whole words": rig.drain_peer(
+                    "fasttext_lua", topic, min(count, _PEER_A_MESSAGES), "words"
+                ),
+                "Peer B": peer_b,
                 "Ceiling": rig.drain_peer("ceiling", topic, count),
             }
-        print(
-            workload.name,
-            [round(run.rate) for run in ours],
-            {name: round(run.rate) for name, run in runs.items()},
-            flush=True,
-        )
+        print(workload.name, {name: round(run.rate) for name, run in runs.items()}, flush=True)
     _draw(results, chart)
     names = list(runs)
     rates = [

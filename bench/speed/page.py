@@ -11,7 +11,7 @@ from .drain import workloads
 from .rig import Rig
 from .tables import rounded, table
 
-_PAIRS = 5
+_PAIRS = 3
 _POLLS = {"status": 1, "latest": 2}  # Seconds between an open page's requests.
 
 

@@ -31,13 +31,20 @@ class Drain:
     messages: int
     seconds: float
     cpu: dict[str, float]  # Microseconds for each message: in the process, in Kafka and in Redis.
-    megabytes: list[float]  # The process's resident memory, five times a second.
+    megabytes: list[float]  # The process's resident memory, sampled as it runs.
     redis_bytes: int
     status: Status | None = None
 
     @property
     def rate(self) -> float:
         return self.messages / self.seconds
+
+    def __add__(self, other: "Drain") -> "Drain":
+        """Two drains of the same messages, as one."""
+        cpu = {name: (cost + other.cpu[name]) / 2 for name, cost in self.cpu.items()}
+        return Drain(
+            2 * self.messages, self.seconds + other.seconds, cpu, self.megabytes + other.megabytes, 0
+        )
 
 
 @dataclass

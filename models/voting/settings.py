@@ -1,7 +1,7 @@
 """The choice of rule, and its numbers."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from ..errors import LahjatError
 
@@ -28,6 +28,8 @@ class RuleSettings:
     """Rule threshold: the share of the votes that it needs."""
 
     def __post_init__(self) -> None:
+        if self.rule not in (names := get_args(RuleName)):
+            raise LahjatError(f"There is no rule {self.rule!r}. Choose one of: {', '.join(names)}.")
         for name, value in vars(self).items():
             if not isinstance(value, str) and not 0 <= value <= 100:
                 raise LahjatError(f"--{name.replace('_', '-')} is {value}: it must be from 0 to 100.")

@@ -1,6 +1,7 @@
 """Nothing is skipped silently: each of these ends in a clear error or a repair."""
 
 import json
+from operator import itemgetter
 
 import confluent_kafka as ck
 import pytest
@@ -120,7 +121,10 @@ def test_votes_that_do_not_fit_are_refused_and_a_retrained_model_rolls_out(count
     counted.run("train", tmp_path / "same.jsonl", "--out", tmp_path / "same")
     counted.worker("--model", tmp_path / "same").ready()
     counted.workers[0].stop()
-    counted.assert_counted(TWEETS)
+    expected, _ = tagged(TWEETS)
+    # Confidences follow the newest model's calibration.
+    kept = itemgetter("user", "label", "leading", "tweets", "seq")
+    assert list(map(kept, counted.records(expected).values())) == list(map(kept, expected.values()))
     counted.produce(LATER)
     status = counted.settle()
     assert (status.tweets, status.model) == (len(TWEETS + LATER), load_model(tmp_path / "same").card.name)

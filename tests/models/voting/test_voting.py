@@ -94,9 +94,9 @@ def test_a_tie_does_not_depend_on_the_order_of_the_votes():
 
 
 def test_evidence_waits_for_a_clear_lead():
-    events, (record,) = run(batch(["Eg 1"] * 3))
+    events, (record,) = run(batch(["Eg 0.5"] * 3))
     assert (events, record["label"], record["leading"], record["seq"]) == ([], None, "Egypt", 0)
-    assert run(batch(["Eg 1"] * 6))[0] == [("Egypt", 4)]
+    assert run(batch(["Eg 0.5"] * 6))[0] == [("Egypt", 4)]
 
 
 def test_evidence_keeps_a_label_until_it_is_clearly_overtaken():
