@@ -63,7 +63,6 @@ class Stage(ABC):
         self.deployment = worker.deployment
         self.progress: dict[int, int] = {}  # By partition, the offset up to which all is done and safe.
         self.fault: str | None = None
-        self._committed: dict[int, int] = {}
         self._chores_due, self._topics_due = Every(_CHORE_SECONDS), Every(_TOPIC_CHECK_SECONDS)
         self._eviction_due, self._warning_due = Every(_EVICTION_CHECK_SECONDS), Every(_WARNING_SECONDS)
 
@@ -117,7 +116,6 @@ class Stage(ABC):
     async def _place(self) -> None:
         self.topics, self.contract = await sign_in(self.deployment, self.worker.rule)
         self.feed.placed.clear()
-        self._committed = {}
 
         async def place(partition: int) -> None:
             self.progress[partition] = await self.resume(partition)
@@ -132,6 +130,4 @@ class Stage(ABC):
             await self.deployment.store.refuse_eviction()
             if await self.deployment.store.contract() is None:
                 raise OutOfStep
-        offsets, note = await self.save(), commit_note(self.topics, getattr(self.topics, self.role))
-        if offsets and offsets != self._committed and await self.feed.commit(offsets, note):
-            self._committed = offsets
+        await self.feed.commit(await self.save(), commit_note(self.topics, getattr(self.topics, self.role)))

@@ -5,7 +5,7 @@ All use of private parts of Faust, and of aiokafka's fetcher, is in this file.
 """
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,6 +56,8 @@ class Feed:
         self.ended = asyncio.Event()
         self._consumer, self._fail = consumer, fail
         self._assignment: object = None
+        self._committed: dict[int, int] = {}
+        self._committing: asyncio.Task[None] | None = None
 
     @property
     def assigned(self) -> list[int]:
@@ -64,7 +66,7 @@ class Feed:
     def place(self, partition: int, offset: int) -> None:
         if not self._rebalanced() and partition in self.assigned:
             self._consumer.seek(TopicPartition(self.topic, partition), offset)
-            self.placed[partition] = offset
+            self.placed[partition], self._committed = offset, {}
 
     def fail(self, error: Exception) -> None:
         """Hand out nothing more, and end the worker."""
@@ -72,13 +74,21 @@ class Feed:
         self.placed.clear()
         self._fail(error)
 
-    async def commit(self, offsets: Mapping[int, int], note: str) -> bool:
-        """Commit group offsets, if Kafka will take them just now. Redis, not these, is the authority."""
-        with suppress(KafkaError, TimeoutError):
-            commits = {TopicPartition(self.topic, at): (offset, note) for at, offset in offsets.items()}
-            await asyncio.wait_for(self._consumer.commit(commits), 1)
-            return True
-        return False
+    async def commit(self, offsets: dict[int, int], note: str) -> None:
+        """Commit group offsets in the background, one lot at a time. Redis, not these, is the authority."""
+        if self._committing and self.ending:
+            await asyncio.wait([self._committing], timeout=1)
+        if offsets and offsets != self._committed and (not self._committing or self._committing.done()):
+            self._committing = asyncio.create_task(self._commit(offsets, note))
+            if self.ending:
+                await asyncio.wait([self._committing], timeout=1)
+
+    async def _commit(self, offsets: dict[int, int], note: str) -> None:
+        with suppress(KafkaError):
+            await self._consumer.commit(
+                {TopicPartition(self.topic, at): (offset, note) for at, offset in offsets.items()}
+            )
+            self._committed = offsets
 
     def _rebalanced(self) -> bool:
         earlier, self._assignment = self._assignment, self._consumer._subscription.subscription.assignment
