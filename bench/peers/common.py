@@ -45,9 +45,9 @@ def train_fasttext(texts: Sequence[str], labels: Sequence[str], path: Path, *, s
     lines = (f"__label__{label} {normalise(text)}\n" for text, label in zip(texts, labels, strict=True))
     path.write_text("".join(lines))
     grams = {"minn": 2, "maxn": 5, "bucket": 500_000} if subwords else {}
-    fasttext.train_supervised(str(path), dim=50, epoch=10, lr=0.5, thread=1, verbose=0, **grams).save_model(
-        str(path)
-    )
+    # Each of fastText's threads initialises a tenth of its matrix, so with fewer it can end in NaN.
+    model = fasttext.train_supervised(str(path), dim=50, epoch=10, lr=0.5, thread=11, verbose=0, **grams)
+    model.save_model(str(path))
 
 
 def train_paper(texts: Sequence[str], labels: Sequence[str], path: Path) -> None:
