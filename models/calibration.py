@@ -37,15 +37,17 @@ def calibrate(card: Card, held: Examples, scores: Scores) -> Calibration:
     weights = np.array([votes.weights[rows].sum() for rows in tallies])
     points = np.array([votes.points[rows].sum(axis=0) for rows in tallies])
 
-    def fitted(sharpness: float, correlation: float) -> Calibration:
-        return replace(card.calibration, sharpness=sharpness, correlation=min(correlation, 1.0))
+    def fitted(sharpness: float, correlation: float, strays: float) -> Calibration:
+        return replace(
+            card.calibration, sharpness=sharpness, correlation=min(correlation, 1.0), strays=min(strays, 0.5)
+        )
 
     def probabilities(*numbers: float) -> NDArray[np.float64]:
         rule = Rule(replace(card, calibration=fitted(*numbers)), RuleSettings())
         return rule.probabilities(weights, points)
 
     allowed, start = held.allowed[[rows[0] for rows in tallies]], card.calibration
-    return fitted(*_truest(card, probabilities, allowed, start.sharpness, start.correlation))
+    return fitted(*_truest(card, probabilities, allowed, start.sharpness, start.correlation, start.strays))
 
 
 def centred(card: Card, scores: Scores) -> Calibration:

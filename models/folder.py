@@ -46,14 +46,18 @@ def load_model(path: Path | str | None = None) -> Recipe:
 
 def _card(facts: dict) -> Card:
     numbers = facts["calibration"]
-    factors = [float(numbers[name]) for name in ("scale", "sharpness", "correlation", "gain")]
+    factors = [float(numbers[name]) for name in ("scale", "sharpness", "correlation", "gain", "strays")]
     calibration = Calibration(tuple(map(float, numbers["offsets"])), *factors)
     labels, counts = tuple(facts["labels"]), tuple(map(int, facts["counts"]))
     if len(labels) < 2 or list(labels) != sorted({str(label) for label in labels if label}):
         raise ValueError("it needs two or more labels, distinct and sorted")
     if {len(counts), len(calibration.offsets)} != {len(labels)} or min(counts) < 0:
         raise ValueError("it needs a count and an offset for each label")
-    if min(factors) < 0 or not (np.abs([*factors, *calibration.offsets]) < 1e6).all():
+    if (
+        min(factors) < 0
+        or calibration.strays > 1
+        or not (np.abs([*factors, *calibration.offsets]) < 1e6).all()
+    ):
         raise ValueError("its calibration is out of range")
     name, recipe, options, sources = (facts[key] for key in ("name", "recipe", "options", "sources"))
     return Card(str(name), str(recipe), labels, counts, calibration, dict(options), tuple(sources))

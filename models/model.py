@@ -31,6 +31,7 @@ class Calibration:
     sharpness: float = 1.0  # Multiplies a user's summed votes before the softmax.
     correlation: float = 0.1  # How much one user's tweets repeat each other, from 0 to 1.
     gain: float = 1.0  # Turns a recipe's raw scores into a tweet's log-odds.
+    strays: float = 0.02  # The share of users whose writing says nothing of their label, from 0 to 1.
 
 
 @dataclass(frozen=True)

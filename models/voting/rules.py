@@ -71,7 +71,8 @@ class Rule:
         repetition = 1 + calibration.correlation * np.maximum(weights / WEIGHT_PER_TWEET - 1, 0)
         odds = points * (calibration.sharpness / POINTS_PER_UNIT / repetition)[:, None]
         odds = np.exp(odds - odds.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        shares = odds / odds.sum(axis=1, keepdims=True)
+        return (1 - calibration.strays) * shares + calibration.strays / len(self.card.labels)
 
 
 def _with_all_scores(rule: Rule, kinds: NDArray[np.uint8], scores: Scores) -> Ballots:

@@ -137,6 +137,16 @@ def test_a_mistake_is_named(tweets, arguments, message):
         train_model(tweets, **arguments)
 
 
+def test_no_user_is_certain_if_some_training_users_write_like_another_label():
+    tweets = made_up(2000, per_user=10)
+    strays = [int(user[1:]) % 10 == 0 for user in tweets.users]
+    other = dict(zip(WORDS, [*WORDS, "Egypt"][1:], strict=True))
+    labels = [other[label] if stray else label for label, stray in zip(tweets.labels, strays, strict=True)]
+    tagger = Tagger(train_model(replace(tweets, labels=labels)))
+    tagger.add(made_up(500, per_user=500, seed=1))
+    assert [record["confidence"] for record in tagger.records()] == pytest.approx([0.9] * 3, abs=0.05)
+
+
 def test_votes_are_centred_on_the_final_model_not_on_the_one_before_the_refit():
     tweets = made_up(400, per_user=10, noise=0.5)
     tweets = replace(tweets, users=["one"] * 400 + tweets.users[400:])  # So no Egyptian tweet is held out.

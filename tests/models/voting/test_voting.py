@@ -28,7 +28,7 @@ RULES = "evidence", "weighted", "threshold", "majority"
 class Spelled(Model):
     """A text is a label's initials and its lead, such as `Sa 3`. An empty one holds no evidence."""
 
-    card = Card("spelled", "test", LABELS, (8, 1000, 1728, 125), Calibration((0,) * 4))
+    card = Card("spelled", "test", LABELS, (8, 1000, 1728, 125), Calibration((0,) * 4, strays=0))
 
     def score(self, tweets):
         values = np.zeros((len(tweets), 4), np.float32)
