@@ -5,9 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
-from lahjat.models import dump_each
+from lahjat.models import dump_lines
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -23,11 +21,11 @@ def printable(text: str) -> str:
 
 def print_json_lines(rows: Iterable[Mapping[str, Any]]) -> None:
     rows = iter(rows)
-    while lines := dump_each(islice(rows, 4096), orjson.OPT_APPEND_NEWLINE):
+    while lines := dump_lines(islice(rows, 4096)):
         if sys.stdout.isatty():
             # JSON escapes the ASCII controls but not the others.
-            lines = [line.decode().translate(_JSON_ESCAPES).encode() for line in lines]
-        sys.stdout.buffer.write(b"".join(lines))
+            lines = lines.decode().translate(_JSON_ESCAPES).encode()
+        sys.stdout.buffer.write(lines)
     sys.stdout.buffer.flush()
 
 

@@ -18,6 +18,7 @@ from .inputs.options import FieldPaths as FieldPaths
 from .inputs.options import ReadOptions as ReadOptions
 from .inputs.sample import SAMPLE as SAMPLE
 from .json_values import dump_each as dump_each
+from .json_values import dump_lines as dump_lines
 from .model import Calibration as Calibration
 from .model import Card as Card
 from .model import Model as Model

@@ -1,10 +1,15 @@
-"""Many small objects as JSON."""
+"""Many small objects as JSON. Each result of orjson would keep a buffer of 4 KB."""
 
 from collections.abc import Iterable
 
-import orjson
+from msgspec.json import Encoder
+
+_ENCODER = Encoder()
 
 
-def dump_each(objects: Iterable[object], option: int = 0) -> list[bytes]:
-    # Each result of orjson keeps a buffer of 4 KB, so it is copied to its true size.
-    return [memoryview(orjson.dumps(one, option=option)).tobytes() for one in objects]
+def dump_each(objects: Iterable[object]) -> list[bytes]:
+    return list(map(_ENCODER.encode, objects))
+
+
+def dump_lines(objects: Iterable[object]) -> bytes:
+    return _ENCODER.encode_lines(objects)

@@ -2,12 +2,14 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import repeat
-from typing import Any
+from typing import Any, TypedDict
 
+import msgspec
 import orjson
 
 from ..json_values import dump_each
@@ -16,7 +18,7 @@ from .columns import MAX_MESSAGE_BYTES, Columns, UnusableError, checked
 from .columns import Reject as Reject
 from .labels import most_specific
 from .options import FieldPaths
-from .shapes import Message, in_own_shape, translator
+from .shapes import Message, WithUserObject, in_own_shape, translator
 
 _SMALL_BYTES = 2**16
 # An escaped backslash, a whole surrogate pair, or (the group) half of one.
@@ -41,12 +43,12 @@ def parse_messages(
 
     Positions are indexes into `values`. Gold labels are looked for under `label_keys`.
     """
-    translate = translator(paths)
+    translate, skim = translator(paths), None if paths.given() else _skimmer(tuple(label_keys))
     messages = [] if paths.given() else _all_in_own_shape(values)
     positions, rejects, controls = list(range(len(messages))), [], 0
     for position, value in enumerate(() if messages else values):
         try:
-            decoded = _decode(value)
+            decoded = _decode(value, skim)
             found = translate(decoded)
         except UnusableError as error:
             rejects.append(Reject(position, *error.args))
@@ -90,11 +92,26 @@ def _columns(messages: list[Message], positions: list[int], label_keys: Sequence
     return Columns._make([*fields, labels, positions])
 
 
-def _decode(value: bytes | None) -> Any:
+@cache
+def _skimmer(label_keys: tuple[str, ...]) -> Callable[[bytes], Any]:
+    """Decodes only the fields of an API v1.1 object that will be read, in a third of the time."""
+    labels = TypedDict("labels", dict.fromkeys(label_keys, Any), total=False)  # type: ignore[misc]
+
+    class Skimmed(WithUserObject, labels): ...
+
+    return msgspec.json.Decoder(Skimmed).decode
+
+
+def _decode(value: bytes | None, skim: Callable[[bytes], Any] | None) -> Any:
     if not value:
         return None
     if len(value) > MAX_MESSAGE_BYTES:
         raise UnusableError("too_large", f"The message has more than {MAX_MESSAGE_BYTES:,} bytes. Split it.")
+    if skim and b'"id_str"' in value:
+        try:
+            return skim(value)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            pass  # It has another shape, or a fault that is named below.
     try:
         return orjson.loads(value)
     except orjson.JSONDecodeError:

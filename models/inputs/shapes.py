@@ -5,7 +5,9 @@ A retweet keeps the user who retweeted, and takes the original's text, since its
 
 from collections.abc import Callable, Collection, Sequence
 from itertools import repeat
-from typing import Any
+from typing import Annotated, Any, TypedDict
+
+from msgspec import Meta
 
 from ..tweets import Kind
 from .columns import FEATURES, MAX_TWEETS, UnusableError
@@ -124,6 +126,44 @@ def _key(value: Any) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
+_Id = str | Annotated[int, Meta(ge=0, le=2**63 - 1)] | float | None
+
+
+class _User(TypedDict, total=False):
+    id: _Id
+    id_str: _Id
+    screen_name: _Id
+    username: _Id
+
+
+class _Extension(TypedDict, total=False):
+    full_text: Any
+
+
+class _Texts(TypedDict, total=False):
+    id: _Id
+    id_str: _Id
+    extended_tweet: _Extension | None
+    note_tweet: Any
+    note_post: Any
+    full_text: Any
+    rawContent: Any
+    content: Any
+    text: Any
+
+
+class _Marks(TypedDict, total=False):
+    retweeted_status: _Texts | None
+    retweetedTweet: _Texts | None
+    is_retweet: Any
+
+
+class WithUserObject(_Texts, _Marks):
+    """All that `_with_user_object` reads, which is a twentieth of an API v1.1 object."""
+
+    user: _User
+
+
 def _text(tweet: Any) -> Any:
     for holder, key in _LONG_TEXTS if type(tweet) is dict else ():
         if holder in tweet and (text := _first(tweet[holder], key)):
@@ -133,13 +173,14 @@ def _text(tweet: Any) -> Any:
 
 def _with_user_object(tweet: Message) -> Message:
     """API v1.1, snscrape and Eneco's connector."""
-    original = tweet.get("retweeted_status") or tweet.get("retweetedTweet")
+    original = _first(tweet, "retweeted_status", "retweetedTweet")
+    shared = _text(original)
     return {
         "id": _first(tweet, "id_str", "id"),
         "user": _first(tweet["user"], "id_str", "id"),
         "name": _first(tweet["user"], "screen_name", "username"),
-        "text": (original and _text(original)) or _text(tweet),
-        "retweet": bool(original) or tweet.get("is_retweet"),
+        "text": shared or _text(tweet),
+        "retweet": bool(shared or _first(original, "id_str", "id")) or tweet.get("is_retweet"),
     }
 
 

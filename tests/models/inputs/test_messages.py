@@ -219,3 +219,14 @@ def test_any_message_is_accounted_for_and_its_tweets_survive_a_replay(messages, 
     assert {reject.reason for reject in parsed.rejects} <= set(REASONS)
     again = parse(*tweet_messages(parsed.tweets)).tweets
     assert (rows(again), again.features) == (rows(parsed.tweets), parsed.tweets.features)
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(st.sampled_from(SHAPES) | st.sampled_from(SHAPES).flatmap(damaged))
+def test_skimming_a_message_finds_what_decoding_all_of_it_does(message):
+    written = json.dumps({"id_str": None, "label": "Iraq"} | message if type(message) is dict else message)
+    skimmed, whole = (
+        parse_messages([written.replace('"id_str"', key).encode()], FieldPaths(), label_keys=["label"])
+        for key in ('"id_str"     ', r'"id\u005fstr"')  # Spelled the second way, it is not recognised.
+    )
+    assert skimmed == whole
