@@ -1,5 +1,6 @@
 """The list of commands, and how each of them ends."""
 
+import gc
 import os
 import sys
 
@@ -49,6 +50,7 @@ for _order, (_name, (_group, _help)) in enumerate(_COMMANDS.items()):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Batches make many objects and no cycles, so collecting often finds nothing.
     try:
         app()
         sys.stdout.flush()

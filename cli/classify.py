@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from lahjat.models import Kind, load_model, predictions, read_tweets
+from lahjat.models import Kind, load_model, predictions, read_tweets, scored
 from lahjat.models import explain as explain_text
 
 from .options import DEFAULT_READING, FileOptions, ModelOption
@@ -41,10 +41,11 @@ def classify(
     loaded = load_model(model)
     table = sys.stdout.isatty() and not json
     out = Rows(_COLUMNS | ({"scores": 0} if scores else {}), json=json)
-    for tweets in read_tweets(files or [Path("-")], reading, need=()):
+    for tweets, found in scored(loaded, read_tweets(files or [Path("-")], reading, need=())):
+        rows = predictions(loaded, tweets, found, all_scores=scores)
         if Kind.ERASE in tweets.kinds:
-            tweets = tweets.take(row for row, kind in enumerate(tweets.kinds) if kind != Kind.ERASE)
-        rows = predictions(loaded, tweets, loaded.score(tweets), all_scores=scores)
+            kept = [at for at, kind in enumerate(tweets.kinds) if kind != Kind.ERASE]
+            tweets, rows = tweets.take(kept), [rows[at] for at in kept]
         if explain:
             for row, text in zip(rows, tweets.texts, strict=True):
                 row["words"] = explain_text(loaded, text)

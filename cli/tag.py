@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lahjat.models import Change, Tagger, load_model, read_tweets
+from lahjat.models import Change, Tagger, load_model, read_tweets, scored
 
 from .options import DEFAULT_READING, DEFAULT_RULE, FileOptions, ModelOption, RuleOptions
 from .output import EVENT_COLUMNS, RECORD_COLUMNS, Rows, change_rows, progress_bars
@@ -33,17 +33,18 @@ def tag(
     json
         Print JSON Lines on a terminal too.
     """
-    batches = read_tweets(files or ["-"], reading, need=["user"])
+    corpus = read_tweets(files or ["-"], reading, need=["user"])
     tagger = Tagger(load_model(model), rule)
+    batches = scored(tagger.model, corpus)
     if events:
         out, announced = Rows(EVENT_COLUMNS, json=json), set[str]()
-        for tweets in batches:
-            out.print(change_rows(_news(tagger.changes(tweets), announced)))
+        for tweets, scores in batches:
+            out.print(change_rows(_news(tagger.changes(tweets, scores), announced)))
         return
     with progress_bars() as bars:
         task = bars.add_task("Tweets", total=None)
-        for tweets in batches:
-            tagger.add(tweets)
+        for tweets, scores in batches:
+            tagger.add(tweets, scores)
             bars.advance(task, len(tweets))
     Rows(RECORD_COLUMNS, json=json).print(tagger.records())
 

@@ -1,3 +1,4 @@
+from .ahead import scored as scored
 from .errors import LahjatError as LahjatError
 from .estimator import DialectClassifier as DialectClassifier
 from .evaluation.metrics import score_labels as score_labels

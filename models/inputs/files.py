@@ -34,11 +34,13 @@ def read_tweets(
 
 class Corpus(Iterator[Tweets]):
     users: dict[str, str]  # The users that user-label files list, in order, with their gold labels or "".
+    from_pipe: bool  # Whether asking for the next batch may mean waiting for someone to write it.
 
     def __init__(self, files: Sequence["_File"], need: Collection[str]) -> None:
         has_users = any(file.has("user") and file.has("text") for file in files)
         lists = [file for file in files if file.lists_users or (has_users and file.lists_handles)]
         self.users = {user: label for file in lists for user, label in file.users()}
+        self.from_pipe = any(file.source.is_pipe for file in files)
         self._need = need
         files = [file for file in files if file not in lists]
         if not files:

@@ -57,9 +57,7 @@ def _warm_up(model: Model, rule: RuleSettings) -> None:
     """Compile before joining the group, which would take the silence for death."""
     Tagger(model, rule).add(Tweets.of(["يا هلا"]))
     partitions_of([""], 1)
-    # Batches make many short-lived objects and no cycles, so collecting often finds nothing.
-    gc.freeze()
-    gc.set_threshold(100_000)
+    gc.freeze()  # What is loaded by now stays for good, and need not be searched for cycles.
 
 
 async def _stop(app: BatchApp, *, finish: bool) -> None:

@@ -2,7 +2,10 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from lahjat.cli.app import app
+from lahjat.models import LahjatError
 
 EGYPTIAN = "انا مش عارف اعمل ايه دلوقتي"
 
@@ -29,3 +32,24 @@ def test_a_terminal_gets_a_table_with_harmless_text(tmp_path, capsys, monkeypatc
     app(["classify", str(path)])
     header, line = capsys.readouterr().out.splitlines()
     assert header.startswith("LABEL") and line.startswith("Egypt") and line.endswith("\\x1b[2J")
+
+
+def test_a_long_file_is_answered_in_order_up_to_its_broken_line(tmp_path, capsys):
+    path, count = tmp_path / "tweets.jsonl", 30_000
+    lines = [json.dumps({"id": at, "text": (EGYPTIAN, "hello")[at % 2]}) for at in range(count)]
+    lines.insert(1, json.dumps({"user_delete": {"id": 7}}))
+    path.write_text("\n".join([*lines, "{broken"]))
+    with pytest.raises(LahjatError, match=f"line {count + 2}:"):
+        app(["classify", str(path)])
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(row["id"], row["label"]) for row in rows] == [
+        (str(at), ("Egypt", None)[at % 2]) for at in range(count)
+    ]
+
+
+def test_a_line_on_a_pipe_is_answered_before_the_next_is_written():
+    command = [sys.executable, "-m", "lahjat.cli", "classify"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for text, label in (EGYPTIAN, "Egypt"), ("hello", None):
+            print(text, file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["label"] == label
