@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from ..errors import LahjatError
 from ..inputs.labels import Level, canonical
@@ -48,12 +49,14 @@ class Outcomes:
         cells = Counter(zip(groups or [""] * len(gold), gold, predicted, strict=True))
         counts = np.array(list(cells.values()))
         if groups:
-            self._units = np.unique([group for group, _, _ in cells], return_inverse=True)[1]
-            self._sizes, self._copies = counts, np.ones(self._units.max() + 1, np.int64)
+            units = np.unique([group for group, _, _ in cells], return_inverse=True)[1]
+            sizes, self._copies = counts, np.ones(units.max() + 1, np.int64)
         else:
-            self._units, self._sizes, self._copies = np.arange(len(cells)), np.ones_like(counts), counts
-        self._gold, self._predicted = np.array([(number[g], number[p]) for _, g, p in cells]).T
-        self._width = len(number)
+            units, sizes, self._copies = np.arange(len(cells)), np.ones_like(counts), counts
+        golds, guesses = np.array([(number[g], number[p]) for _, g, p in cells]).T
+        counted = (golds, sizes * (golds == guesses)), (golds, sizes), (guesses, sizes)
+        shape = len(number), len(self._copies)
+        self._by_unit = [csr_matrix((by, (labels, units)), shape)[1:] for labels, by in counted]
 
     def figures(self) -> Figures:
         counts = self._counts(self._copies)
@@ -77,10 +80,7 @@ class Outcomes:
 
     def _counts(self, copies: NDArray) -> NDArray:
         """For each label but the empty one: right answers, gold labels and predictions."""
-        weights = copies[self._units] * self._sizes
-        right = weights * (self._gold == self._predicted)
-        counted = (self._gold, right), (self._gold, weights), (self._predicted, weights)
-        return np.array([np.bincount(labels, by, self._width)[1:] for labels, by in counted])
+        return np.array([counts @ copies for counts in self._by_unit])
 
 
 def _figures(counts: NDArray, averaged: NDArray) -> dict[str, float]:
