@@ -99,5 +99,5 @@ async def wait_until_counted(
         ends = progress.ends.get(role, [])
         while left := progress.short_of(role, ends):
             report(left if role == "tweets" else 0)
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.05)
             progress = await read_progress(deployment)

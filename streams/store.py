@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from importlib.resources import files
-from itertools import chain, compress
+from itertools import compress
 from typing import Any, Self
 
+import hiredis
 import msgpack
 from redis.asyncio import Redis, RedisCluster
 from redis.exceptions import AuthenticationError, RedisError
@@ -73,9 +74,7 @@ class Store:
         self, partition: int, users: Sequence[str], head: bytes | None = None
     ) -> list[bytes | None]:
         """Given a `head`, the tallies are those that go with it."""
-        stored = await self._redis.execute_command(
-            "HMGET", self._key(partition), *map(str.encode, users), _HEAD
-        )
+        stored = await self._redis.execute_command("HMGET", self._key(partition), *users, _HEAD)
         if head not in (stored.pop() or b"", None):
             raise OutOfStep
         return stored
@@ -96,11 +95,12 @@ class Store:
         tallies: Sequence[bytes] = (),
     ) -> None:
         """Store all of this at once, if the head is still `expected`. An empty tally deletes its user."""
-        pairs = zip(users, tallies, strict=True)
-        erased = (
-            [] if all(tallies) else [user for user, tally in zip(users, tallies, strict=True) if not tally]
-        )
-        kept = list(chain.from_iterable(compress(pairs, tallies)))
+        erased = []
+        if not all(tallies):
+            erased = [user for user, tally in zip(users, tallies, strict=True) if not tally]
+            users, tallies = list(compress(users, tallies)), list(filter(None, tallies))
+        kept: list[Any] = [None] * 2 * len(users)
+        kept[::2], kept[1::2] = users, tallies
         arguments = [_HEAD, expected, head, _OUTBOX, outbox, *_packed("HDEL", erased), *_packed("HSET", kept)]
         if not await self._commit([self._key(partition)], arguments):
             raise OutOfStep
@@ -111,6 +111,15 @@ def _packed(command: str, arguments: list) -> Iterator[str | bytes]:
     for at in range(0, len(arguments), _CHUNK):
         yield command
         yield msgpack.packb(arguments[at : at + _CHUNK], use_bin_type=False)
+
+
+def _reading_quickly(connection_class: Any) -> type:
+    class Connection(connection_class):
+        def pack_command(self, *words: Any) -> list[bytes]:
+            """Users are strings, which hiredis takes without redis-py's look at each."""
+            return [hiredis.pack_command(words)] if words[0] == "HMGET" else super().pack_command(*words)
+
+    return Connection
 
 
 @asynccontextmanager
@@ -131,6 +140,9 @@ async def _open(settings: Settings) -> AsyncIterator[Any]:
         ) from None
     if clustered:
         redis = RedisCluster.from_url(settings.redis, **_TIMEOUTS)
+    else:
+        redis = Redis.from_url(settings.redis, **_TIMEOUTS)
+        redis.connection_pool.connection_class = _reading_quickly(redis.connection_pool.connection_class)
     try:
         yield redis
     finally:

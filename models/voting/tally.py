@@ -5,9 +5,10 @@ of the user's last 128 tweet ids, as a ring. All of it is integer arithmetic, so
 depend on where batches are cut.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Self
 
 import numpy as np
@@ -61,10 +62,8 @@ class Round:
         """`times` are Unix seconds: when a vote was cast, or what an EXPIRE request counts as idle."""
         self.votes = votes
         self._times = np.zeros(len(votes), np.int64) if times is None else times - _EPOCH
-        slots: dict[str, int] = {}
-        self._slots = np.array(
-            [slots.setdefault(user, len(slots)) for user in votes.users.tolist()], np.int64
-        )
+        slots: defaultdict[str, int] = defaultdict(count().__next__)
+        self._slots = np.fromiter(map(slots.__getitem__, votes.users.tolist()), np.int64, len(votes))
         self.users = list(slots)
 
     def count(self, rule: Rule, stored: Sequence[bytes | None]) -> Count:

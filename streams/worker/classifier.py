@@ -24,7 +24,7 @@ from .transport import Feed
 
 _LARGEST_BATCH = 10_000
 _BATCH_SECONDS = 1.0  # A slow model gets batches that it can score in this long.
-_INLINE_SECONDS = 0.05  # Scoring that may take longer leaves the event loop free for heartbeats.
+_INLINE_SECONDS = 0.002  # Longer scoring takes a thread, beside which tallies and heartbeats go on.
 
 
 class Classifier(Stage):

@@ -23,6 +23,7 @@ from ..kafka.client import Kafka, Run, close_soon, fetch_runs
 
 _IDLE_SECONDS = 1.0
 _LULL_SECONDS = 0.05  # After a batch, a pause this long lets the agent catch up on its bookkeeping.
+_PARTIAL_FETCH_MS = 20
 _GROUP = {
     "session_timeout_ms": 8000,  # How long a killed worker's partitions lie idle.
     "heartbeat_interval_ms": 1000,
@@ -125,6 +126,7 @@ class _Member(Service, ConsumerRebalanceListener):
     async def on_start(self) -> None:
         await self._kafka.start()
         self._kafka._fetcher._records = _BareRecords()
+        _wait_only_for_all(self._kafka._fetcher)
 
     async def on_stop(self) -> None:
         await close_soon(self._kafka.stop)
@@ -159,6 +161,18 @@ class _BareRecords(dict):
         super().__setitem__(partition, result)
 
 
+def _wait_only_for_all(fetcher: Any) -> None:
+    """A broker gets one fetch at a time, so one that leaves out partitions must not keep them waiting."""
+    plan, longest = fetcher._get_actions_per_node, fetcher._fetch_max_wait_ms
+
+    def planned(assignment: Any) -> Any:
+        ready = (assignment.state_value(partition).has_valid_position for partition in assignment.tps)
+        fetcher._fetch_max_wait_ms = longest if not fetcher._records and all(ready) else _PARTIAL_FETCH_MS
+        return plan(assignment)
+
+    fetcher._get_actions_per_node = planned
+
+
 class _BatchConsumer(driver.Consumer):
     app: "BatchApp"
 
@@ -183,7 +197,7 @@ class _BatchConsumer(driver.Consumer):
                 await self._deliver(feed, batch)
                 timeout = _LULL_SECONDS if batch.runs else _IDLE_SECONDS
             else:
-                await asyncio.sleep(2 * _LULL_SECONDS)
+                await asyncio.sleep(_LULL_SECONDS / 2)
         await self._deliver(feed, Batch({}))
         feed.ended.set()
 
