@@ -88,11 +88,13 @@ class Classifier(Stage):
         return input_name(self.topics.tweets, partition, self.topics.votes)
 
     async def _score(self, tweets: Tweets) -> Scores:
-        score, began = self.worker.model.score, time.monotonic()
+        def timed() -> tuple[float, Scores, float]:
+            return time.monotonic(), self.worker.model.score(tweets), time.monotonic()
+
         quick = len(tweets) * self._seconds_per_tweet < _INLINE_SECONDS
-        scores = score(tweets) if quick else await asyncio.to_thread(score, tweets)
+        began, scores, ended = timed() if quick else await asyncio.to_thread(timed)
         if tweets:
-            self._seconds_per_tweet = (time.monotonic() - began) / len(tweets)
+            self._seconds_per_tweet = (ended - began) / len(tweets)
             self.feed.limit = int(np.clip(_BATCH_SECONDS / self._seconds_per_tweet, 1, _LARGEST_BATCH))
         return scores
 
