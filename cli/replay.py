@@ -1,5 +1,6 @@
 """`lahjat replay`"""
 
+import signal
 import sys
 import time
 from collections.abc import Iterable
@@ -48,8 +49,9 @@ def replay(
         Return once a worker has counted them all, and score its labels if there are gold ones.
     """
     batches = read_tweets(files, reading, need=("user",))
-    interleave = all(map(Path.is_file, files))  # What comes through a pipe goes out as it comes.
-    print_summary(run(play(servers, batches, rate=rate, wait=wait, interleave=interleave)))
+    if batches.from_pipe:  # asyncio's own handler would wait for the read in hand to end.
+        signal.signal(signal.SIGINT, lambda *given: signal.default_int_handler(*given))
+    print_summary(run(play(servers, batches, rate=rate, wait=wait, interleave=not batches.from_pipe)))
 
 
 async def play(

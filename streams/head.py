@@ -43,14 +43,14 @@ class Head:
     def admit(self, parcel: Parcel) -> Votes:
         """The votes that are new, with the marks moved past them.
 
-        A worker that restarts sends votes again, and those lie below their source's mark. A request to
-        forget users names the `backlog` of tweets that were still waiting when it was made; their votes
-        from it are barred until a parcel with that backlog and no users says that all of it has gone by.
+        A worker that restarts sends votes again, and those lie below their source's mark. A request can
+        name the `backlog` of tweets that came before it and may still be waiting. Its users' votes from
+        that are barred, until a parcel without users says that the sources have been read that far.
         """
         if parcel.backlog and parcel.votes:
             self.barred.append((parcel.backlog, _hashes(parcel.votes.users)))
         elif parcel.backlog:
-            self.barred = [bar for bar in self.barred if bar[0] != parcel.backlog]
+            self.barred = [bar for bar in self.barred if not is_past(parcel.backlog, bar[0])]
         new, start = np.ones(len(parcel.votes), bool), 0
         for source, count in parcel.sources:
             rows = slice(start, start + count)
@@ -63,6 +63,11 @@ class Head:
                     )
             self.marks[source], start = max(mark, int(serials[-1]) + 1), rows.stop
         return parcel.votes if new.all() else parcel.votes[new]
+
+
+def is_past(sent: dict[str, int], backlog: dict[str, int]) -> bool:
+    """A source that `sent` lacks is of a topic that is gone."""
+    return all(sent.get(source, end) >= end for source, end in backlog.items())
 
 
 def _hashes(users: Iterable[str]) -> list[str]:

@@ -71,7 +71,9 @@ class Ledger:
             deployment.kafka, topics.votes, partition, head.offset, accept_loss=accept_loss
         )
         committed = await deployment.committed(topics, topics.votes, partition)
-        announced = (committed or 0) if offset == head.offset else 0
+        if committed is None:
+            committed = await _stamped_past(deployment, topics, partition, head.offset)
+        announced = committed if offset == head.offset else 0
         ledger = cls(deployment, topics, contract, partition, head, stored, announced, accept_loss)
         if outbox and not 0 < head.offset <= announced:
             fields = outbox.split(_SEPARATOR)
@@ -151,3 +153,10 @@ class Ledger:
                 where = f"Offset {record.offset} of partition {self.partition} of {self.topics.votes.name}"
                 lose(f"{where} holds bytes that are not lahjat's votes.", accept_loss=self.accept_loss)
         return parcels
+
+
+async def _stamped_past(deployment: Deployment, topics: Topics, partition: int, offset: int) -> int:
+    """Stands in for a group's lost offset: how far the last event's writer had counted, if past `offset`."""
+    record = await deployment.kafka.last_record(topics.labels, partition)
+    stamp = record and Stamp.of(record)
+    return stamp.offset if stamp and stamp.votes_topic == topics.votes.id and stamp.offset > offset else 0

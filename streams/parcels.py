@@ -55,6 +55,11 @@ class Parcel:
         votes = Votes.requests(users, kind, len(contract.rule.card.labels))
         return cls(votes, np.zeros(len(users), np.int64), [], time.time())
 
+    @classmethod
+    def bar(cls, users: Sequence[str], backlog: dict[str, int], contract: Contract) -> Self:
+        """Erases no one, so it can be sent twice: nobody has been idle since time 0. See `Head.admit`."""
+        return replace(cls.requests(users, Kind.EXPIRE, contract), time=0, backlog=backlog)
+
     def take(self, rows: NDArray[np.int64]) -> Self:
         """`rows` ascend."""
         sources, start, end = [], 0, 0

@@ -4,7 +4,7 @@ import asyncio
 import ssl
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from typing import Any, NamedTuple, Self
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
@@ -113,6 +113,22 @@ class Kafka:
     async def ends(self, topic: Topic) -> list[int]:
         """Each partition's next offset, or the start of its oldest open transaction."""
         return _in_order(await self._offsets.end_offsets(_partitions(topic)))
+
+    async def offsets_after(self, topic: Topic, milliseconds: int) -> list[int]:
+        """Each partition's first offset with a later timestamp, or else its end."""
+        partitions, ends = _partitions(topic), await self.ends(topic)
+        later = await self._offsets.offsets_for_times(dict.fromkeys(partitions, milliseconds + 1))
+        return [later[one].offset if later[one] else end for one, end in zip(partitions, ends, strict=True)]
+
+    async def last_record(self, topic: Topic, partition: int) -> Any:
+        """None if there is none just before the end."""
+        start, end = (await self.starts(topic))[partition], (await self.ends(topic))[partition]
+        if start < end:
+            async with aclosing(self.read(topic.name, {partition: end - 1}, {partition: end})) as fetches:
+                async for runs in fetches:
+                    if runs:
+                        return next(iter(runs[partition].records), None)
+        return None
 
     async def write(
         self,

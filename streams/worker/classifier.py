@@ -19,6 +19,7 @@ from ..kafka.topics import ensure_topic
 from ..loss import resumable
 from ..parcels import Parcel, serials, source_name
 from ..rejects import reject_message
+from .notices import bar_overtaken
 from .stage import Stage, Worker, log
 from .transport import Feed
 
@@ -41,6 +42,8 @@ class Classifier(Stage):
         parsed = parse_messages([record.value for record in records], self.worker.paths)
         scores = await self._score(parsed.tweets)
         parcel = self._parcel(runs, records, parsed.tweets, scores)
+        if (parcel.votes.kinds == Kind.ERASE).any():
+            await bar_overtaken(self.deployment.kafka, self.topics, self.contract, runs, parsed.tweets)
         await together(
             [
                 parcel.send(self.deployment.kafka, self.topics.votes, self.contract),

@@ -1,6 +1,6 @@
 """Checking that a worker fits its namespace."""
 
-from contextlib import aclosing, suppress
+from contextlib import suppress
 
 from lahjat.models import Rule
 
@@ -24,13 +24,8 @@ async def sign_in(deployment: Deployment, rule: Rule) -> tuple[Topics, Contract]
 
 async def _check_against_votes(kafka: Kafka, votes: Topic, contract: Contract) -> None:
     """In an emptied Redis, a worker with the wrong rule must not sign first and lock the right ones out."""
-    for partition, (start, end) in enumerate(
-        zip(await kafka.starts(votes), await kafka.ends(votes), strict=True)
-    ):
-        if start < end:
-            async with aclosing(kafka.read(votes.name, {partition: end - 1}, {partition: end})) as fetches:
-                async for runs in fetches:
-                    if runs and runs[partition].records:
-                        with suppress(*NOT_A_PARCEL):  # The tally agent reports that, with its position.
-                            Parcel.decode(runs[partition].records[0].value or b"", contract)
+    for partition in range(votes.partitions):
+        if record := await kafka.last_record(votes, partition):
+            with suppress(*NOT_A_PARCEL):  # The tally agent reports that, with its position.
+                Parcel.decode(record.value or b"", contract)
             return

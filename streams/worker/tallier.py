@@ -9,6 +9,7 @@ from lahjat.models import Kind, Tallies
 from ..audit import Audit
 from ..deployment import input_name
 from ..faults import together
+from ..head import is_past
 from ..kafka.client import Run
 from ..ledger import Ledger
 from ..parcels import Parcel, first_serial, source_name
@@ -69,11 +70,9 @@ class Tallier(Stage):
             source_name(tweets, at): first_serial(inputs.get(input_name(tweets, at, votes), 0))
             for at in range(tweets.partitions)
         }
-        for backlog, _ in ledger.head.barred:
-            if all(sent.get(source, end) >= end for source, end in backlog.items()):
-                notice = Parcel.requests([], Kind.ERASE, self.contract)
-                notice.backlog = backlog
-                await notice.send_to(self.deployment.kafka, votes, ledger.partition, self.contract)
+        if any(is_past(sent, backlog) for backlog, _ in ledger.head.barred):
+            lift = Parcel.bar([], sent, self.contract)
+            await lift.send_to(self.deployment.kafka, votes, ledger.partition, self.contract)
 
     async def _expire(self, partition: int, cutoff: float) -> None:
         """Look at the next few users. Requests go through the votes topic, so that recovery repeats them."""

@@ -41,6 +41,36 @@ def test_forget_needs_no_worker_and_covers_tweets_that_are_still_waiting(site):
     site.assert_counted([*without("u1"), TWEETS[1]])
 
 
+def test_a_deletion_notice_covers_earlier_tweets_on_other_partitions(site):
+    site.create("tweets", 4)
+    gone = [f"u{number}" for number in range(4)]
+    for partition in range(4):
+        site.produce([t for t in TWEETS if t["user"] in gone][partition::4], partition=partition)
+    site.produce(without(*gone))
+    for partition, user in enumerate(gone):
+        site.produce([{"data": {"user_delete": {"user": {"id": user}}}}], partition=partition)
+    site.worker()
+    site.assert_counted(without(*gone))
+    site.produce([TWEETS[1]], partition=3)
+    site.assert_counted([*without(*gone), TWEETS[1]])
+    eventually(lambda: not any(head.barred for head in site.call(read_progress).heads))
+
+
+def test_a_rebuild_announces_nothing_even_if_the_group_is_gone(site):
+    site.worker().ready()
+    site.produce(TWEETS)
+    site.settle()
+    site.run("forget", "u1")
+    site.settle()
+    site.workers[0].stop()
+    messages = site.read(site.settings.topic("labels"))
+    site.admin("delete_consumer_groups", [site.namespace])
+    site.empty_redis()
+    site.worker().ready()
+    site.assert_counted(without("u1"))
+    assert len(site.read(site.settings.topic("labels"))) == len(messages)
+
+
 def test_idle_users_expire_and_busy_ones_stay(site):
     site.worker("--expire-days", 5 / 86_400).ready()
     site.produce(TWEETS)
