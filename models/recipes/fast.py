@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 from ..model import Card, Scores
 from ..text.grams import MOST_GRAMS, share, write_grams
 from ..text.index import MISSING, build_index, expect, find, prefetch
-from ..text.language import is_arabic
+from ..text.language import telling_words
 from ..text.words import split_words
 from ..tweets import Tweets
 from .base import Material, Recipe, Tensors
 
 _LANES = 32  # Rows are padded to a multiple of this, so that they add in whole vector instructions.
 _AT_ONCE = 128  # Words that are looked up together.
+_ENOUGH_WORDS = 4  # A shorter text is only part of a vote: one word can be one training user's habit.
 _LEAST_EVIDENCE = 1e-3  # Standard Arabic still gets a guess, but is too light to vote by the evidence rule.
 
 
@@ -47,7 +48,7 @@ class Fast(Recipe):
 
     def raw_scores(self, tweets: Tweets) -> Scores:
         words = split_words(tweets.texts)
-        columns = words.firsts, words.bounds, words.letters, words.keys, is_arabic(words)
+        columns = words.firsts, words.bounds, words.letters, words.keys, telling_words(words)
         return Scores(*_add_up(*columns, *self._table))
 
 
@@ -84,17 +85,17 @@ def _add_up(
     bounds: NDArray,
     letters: NDArray,
     keys: NDArray,
-    arabic: NDArray,
+    telling: NDArray,
     index: NDArray,
     rows: NDArray,
     scales: NDArray,
     intercepts: NDArray,
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     width = len(intercepts) - 1
-    values, evidence = np.empty((len(arabic), width), np.float32), np.zeros(len(arabic), np.float32)
+    values, evidence = np.empty((len(telling), width), np.float32), np.zeros(len(telling), np.float32)
     total, grams = np.empty(rows.shape[1], np.float32), np.empty(MOST_GRAMS, np.uint32)
     word_rows, gram_rows = np.empty(_AT_ONCE, np.int32), np.empty(MOST_GRAMS, np.int32)
-    for tweet in range(len(arabic)):
+    for tweet in range(len(telling)):
         total[:] = 0
         for word in range(firsts[tweet], firsts[tweet + 1]):
             if word % _AT_ONCE == 0:
@@ -112,6 +113,7 @@ def _add_up(
         each = share(firsts[tweet + 1] - firsts[tweet])
         for label in range(width):
             values[tweet, label] = total[label] * each + intercepts[label]
-        if arabic[tweet]:
-            evidence[tweet] = min(max(total[width] * each + intercepts[width], _LEAST_EVIDENCE), 1)
+        if telling[tweet] >= 0:
+            dialect = min(total[width] * each + intercepts[width], 1)
+            evidence[tweet] = max(dialect * min(telling[tweet] / _ENOUGH_WORDS, 1), _LEAST_EVIDENCE)
     return values, evidence

@@ -17,6 +17,8 @@ _TWEETS, _BAYES, _VECTORS, _REGIONS, _USERS = 7.0, 1.0, 0.2, 3.0, 3.0
 _PRIOR = 0.6  # How much of a label's log frequency counts; less than all, for the sake of macro-F1.
 _BALANCE = 0.7  # A tweet weighs its label's count to the minus this.
 _EVENNESS = 0.6  # How far the labels' scores are brought to one spread. A common label's swing the most.
+# A rare label is learnt from a few people, whose habits would otherwise win it many strangers.
+_MOST_BOOST, _FEW = 1.15, 150
 _LONG_TIMELINE, _ENOUGH_USERS = 20, 50
 _STEP, _PARTS = "Fitting", 8
 
@@ -38,9 +40,11 @@ def fit_table(material: Material) -> Tensors:
         material.progress(_STEP, done, _PARTS)
     scores = Rows(own, grams).of_words(features.words)
     spreads = (features.texts[: len(examples)] @ scores).std(axis=0) + np.float32(1e-6)
-    factors = (spreads / spreads.mean()) ** -_EVENNESS
+    counts = examples.allowed.sum(axis=0, dtype=np.float32)
+    factors = np.minimum((spreads / spreads.mean()) ** -_EVENNESS, _MOST_BOOST) * counts / (counts + _FEW)
+    factors /= factors.mean()
     scores, grams = scores * factors, grams * factors
-    priors = np.log(examples.allowed.sum(axis=0))
+    priors = np.log(counts)
     intercepts = _PRIOR * (priors - priors.mean()) - (features.texts[: len(examples)] @ scores).mean(axis=0)
     word_rows, gram_rows = np.hstack([scores, dialect_rows]), np.hstack([grams, dialect.grams])
     table = _table(features, word_rows, gram_rows, material.options["rows"])

@@ -1,4 +1,4 @@
-"""Whether a text is Arabic at all, and not Persian, Urdu or bare laughter."""
+"""Whether a text is Arabic at all, and not Persian, Urdu or bare laughter; and how much it tells."""
 
 import tomllib
 from functools import cache
@@ -15,6 +15,7 @@ from .words import Words, split_words
 
 # What a word adds to its text's lean toward Arabic. A text that leans away from it is foreign.
 _FOREIGN, _SHARED, _PLAIN, _ARABIC = -12, -2, 1, 8
+_FORMULA = 0  # Marks a greeting's word. Persian and Urdu have many of them, so its letters give its lean.
 
 _FOREIGN_LETTERS = np.uint64(letter_set(FOREIGN))
 _ARABIC_LETTERS = np.uint64(letter_set("ةأإڤڨڭ"))
@@ -29,17 +30,23 @@ def _lexicon() -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     past = product(["", "ن", "می", "نمی"], lists["past_stems"].split(), ["", *lists["endings"]])
     verbs = " ".join(map("".join, [*present, *past]))
     # A word's last listing counts.
-    words = split_words([verbs, lists["foreign"], lists["shared"], lists["arabic"]])
-    return build_index(words.keys), np.repeat([_FOREIGN, _FOREIGN, _SHARED, _ARABIC], np.diff(words.firsts))
+    words = split_words([verbs, lists["foreign"], lists["shared"], lists["arabic"], lists["formulas"]])
+    leans = [_FOREIGN, _FOREIGN, _SHARED, _ARABIC, _FORMULA]
+    return build_index(words.keys), np.repeat(leans, np.diff(words.firsts))
 
 
 def is_arabic(words: Words) -> NDArray[np.bool_]:
     """For each text, whether it has words to judge a dialect by."""
-    return _is_arabic(words.firsts, words.bounds, words.letters, words.keys, words.alphabets, *_lexicon())
+    return telling_words(words) >= 0
+
+
+def telling_words(words: Words) -> NDArray[np.int64]:
+    """For each text, how many of its words are no laughter or greeting; -1 if it is not Arabic."""
+    return _count_telling(words.firsts, words.bounds, words.letters, words.keys, words.alphabets, *_lexicon())
 
 
 @njit(cache=True, nogil=True)
-def _is_arabic(
+def _count_telling(
     firsts: NDArray,
     bounds: NDArray,
     letters: NDArray,
@@ -47,22 +54,24 @@ def _is_arabic(
     alphabets: NDArray,
     index: NDArray,
     leans: NDArray,
-) -> NDArray[np.bool_]:
-    arabic = np.empty(len(firsts) - 1, np.bool_)
-    for text in range(len(arabic)):
-        lean, worded = 0, False
+) -> NDArray[np.int64]:
+    counts = np.empty(len(firsts) - 1, np.int64)
+    for text in range(len(counts)):
+        lean = worded = formulas = 0
         for word in range(firsts[text], firsts[text + 1]):
             start, size, alphabet = bounds[word], bounds[word + 1] - bounds[word], alphabets[word]
             if size < 2 or not alphabet & _NOT_LAUGHTER:
                 continue
-            worded = True
+            worded += 1
             listed = find(index, keys[word])
-            if listed != MISSING:
+            formula = listed != MISSING and leans[listed] == _FORMULA
+            formulas += formula
+            if listed != MISSING and not formula:
                 lean += leans[listed]
             elif alphabet & _FOREIGN_LETTERS:
                 lean += _FOREIGN
             else:
                 article = (letters[start] == _ALEF) & (letters[start + 1] == _LAM)
                 lean += _ARABIC if article | (alphabet & _ARABIC_LETTERS != 0) else _PLAIN
-        arabic[text] = worded and lean >= 0
-    return arabic
+        counts[text] = worded - formulas if worded and lean >= 0 else -1
+    return counts

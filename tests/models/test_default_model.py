@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from lahjat.models import Tagger, Tweets, load_model
+from lahjat.models import Tagger, Tweets, load_model, tag_users
 from lahjat.models.folder import DEFAULT
 from lahjat.models.places import COUNTRIES
 
@@ -24,6 +24,13 @@ NO_DIALECT = {
         "لا حول ولا قوة إلا بالله",
         "الحمد لله رب العالمين",
         "اللهم اغفر لنا وارحمنا وأنت خير الراحمين",
+    ],
+    "greetings": [
+        "السلام عليكم",
+        "السلام عليكم ورحمة الله وبركاته",
+        "شكراااااا",
+        "صل الله عليه وسلم",
+        "صباح الخير",
     ],
     "laughter": ["هههههههه", "خخخخ 😂", "هاهاها"],
     "Persian": ["امروز هوا خيلي خوب است", "من به خانه رفتم"],
@@ -59,6 +66,11 @@ def test_no_amount_of_text_without_dialect_gives_a_label(model, kind):
     texts, tagger = NO_DIALECT[kind] * 500, Tagger(model)
     tagger.add(replace(Tweets.of(texts), users=["a"] * len(texts)))
     assert [(record["label"], record["tweets"]) for record in tagger.records()] == [(None, len(texts))]
+
+
+@pytest.mark.parametrize("text", ["وماله", "فديتك", "سبح بحمد ربك وكن من الساجدين"])
+def test_one_commonplace_tweet_gives_no_label(model, text):
+    assert [record["label"] for record in tag_users([{"user": "a", "text": text}], model=model)] == [None]
 
 
 def test_news_in_standard_arabic_weighs_little_on_average(model):
