@@ -64,6 +64,8 @@ def evaluate(
         _write(predictions, "".join(f"{label}\n" for label in labels))
         each = "tweet" if per == "tweet" else "user"
         note(f"Wrote {len(labels):,} labels to {predictions}, one for each {each}.")
+        if per != "tweet" and (absent := len(corpus.users.keys() - set(evaluation.authors))):
+            note(f"{absent:,} of those users have no tweets, and got the commonest training label.")
     if report:
         _write(report, html_report(figures, (file.name for file in files), rule.rule))
     if not figures["tweets"]:

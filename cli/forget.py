@@ -1,10 +1,10 @@
 """`lahjat forget`"""
 
-from lahjat.models import LahjatError
-from lahjat.streams import connect
+from lahjat.models import LahjatError, UserRecord
+from lahjat.streams import connect, look_up
 from lahjat.streams import forget as forget_users
 
-from .output import note
+from .output import note, some_of
 from .serving import DEFAULT_SERVERS, ServerOptions, run
 
 
@@ -25,9 +25,16 @@ def forget(*ids: str, servers: ServerOptions = DEFAULT_SERVERS) -> None:
     if not ids:
         raise LahjatError("Name at least one user, as in `lahjat forget 42`.")
 
-    async def erase() -> None:
+    async def erase() -> list[UserRecord | None]:
         async with connect(servers) as deployment:
+            records = await look_up(deployment.store, ids)
             await forget_users(deployment, ids)
+            return records
 
-    run(erase())
-    note(f"Erased {ids[0]}." if len(ids) == 1 else f"Erased {len(ids):,} users.")
+    records = dict(zip(ids, run(erase()), strict=True))
+    if seen := [one for one, record in records.items() if record]:
+        note(f"Erased {some_of(seen)}.")
+    if unseen := [one for one, record in records.items() if not record]:
+        note(
+            f"Nothing was stored for {some_of(unseen)}: check the id. Any waiting tweets will not be counted."
+        )

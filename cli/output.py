@@ -66,6 +66,10 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
 def progress_bars(*, shown: bool = True) -> "Progress":
     """Bars on standard error, drawn only if that is a terminal."""
     from rich.console import Console

@@ -46,8 +46,10 @@ def rejects(
                 out.print([reject])
 
     run(read())
-    if not counts or (reason and reason not in counts):
-        note(f"There are no rejects with the reason {reason}." if reason else "There are no rejects.")
+    if not counts:
+        note("There are no rejects.")
+    elif reason and reason not in counts:
+        note(f"There are no rejects with the reason {reason}, only with: {', '.join(sorted(counts))}.")
     elif not (reason or all):
         rows = ({"reason": name, "count": count, **latest[name]} for name, count in counts.most_common())
         Rows({"reason": 16, "count": 9, **_WHERE}, json=json).print(rows)

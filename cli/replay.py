@@ -22,7 +22,7 @@ from .options import DEFAULT_READING, FileOptions
 from .output import note, print_json_lines, progress_bars
 from .serving import DEFAULT_SERVERS, ServerOptions, run
 
-_PATIENCE_SECONDS = 20
+_PATIENCE_SECONDS = 6
 
 
 def replay(

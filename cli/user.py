@@ -3,7 +3,7 @@
 from lahjat.models import LahjatError, UserRecord
 from lahjat.streams import Store, look_up, naming_the_server
 
-from .output import RECORD_COLUMNS, Rows
+from .output import RECORD_COLUMNS, Rows, some_of
 from .serving import DEFAULT_SERVERS, ServerOptions, run
 
 
@@ -32,5 +32,4 @@ def user(*ids: str, json: bool = False, servers: ServerOptions = DEFAULT_SERVERS
     records = run(fetch())
     Rows(RECORD_COLUMNS, json=json).print(filter(None, records))
     if unseen := [one for one, record in zip(ids, records, strict=True) if not record]:
-        more = f" and {len(unseen) - 5:,} more" if len(unseen) > 5 else ""
-        raise LahjatError(f"No tweet has been counted for {', '.join(unseen[:5])}{more}.")
+        raise LahjatError(f"No tweet has been counted for {some_of(unseen)}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack
 from typing import Any, Self
 
-from lahjat.models import Tweets, tweet_messages, tweets_from
+from lahjat.models import LahjatError, Tweets, tweet_messages, tweets_from
 
 from .deployment import naming_the_server
 from .kafka.client import Kafka
@@ -18,6 +18,7 @@ class TweetProducer:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
+        self._stack: AsyncExitStack | None = None
 
     async def __aenter__(self) -> Self:
         settings = self._settings
@@ -29,7 +30,9 @@ class TweetProducer:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
+        stack, self._stack = self._stack, None
+        if stack:
+            await stack.aclose()
 
     async def send(self, tweets: Iterable[Mapping[str, Any]]) -> None:
         """Return once Kafka has acknowledged them all. One call for many is far quicker than one each."""
@@ -37,5 +40,9 @@ class TweetProducer:
             await self.send_batch(batch)
 
     async def send_batch(self, tweets: Tweets) -> None:
+        if not self._stack:
+            raise LahjatError(
+                "The producer is not open. Send inside `async with TweetProducer() as producer`."
+            )
         with naming_the_server(self._settings):
             await write_by_user(self._kafka, self._topic, tweets.users, tweet_messages(tweets))

@@ -35,13 +35,17 @@ async def replay_tweets(
     sent = 0
     async with TweetProducer(settings) as producer:
         began = time.monotonic()
-        for window in map(_interleaved, _windows(batches)) if interleave else batches:
-            for tweets in _slices(window, max(1, int(rate * _PACE_SECONDS))) if rate else [window]:
-                if rate:
-                    await asyncio.sleep(began + sent / rate - time.monotonic())
-                await producer.send_batch(tweets)
-                sent += len(tweets)
-                report(sent)
+        try:
+            for window in map(_interleaved, _windows(batches)) if interleave else batches:
+                for tweets in _slices(window, max(1, int(rate * _PACE_SECONDS))) if rate else [window]:
+                    if rate:
+                        await asyncio.sleep(began + sent / rate - time.monotonic())
+                    await producer.send_batch(tweets)
+                    sent += len(tweets)
+                    report(sent)
+        except LahjatError as error:
+            so_far = f" {sent:,} tweets were sent before this; if sent again, those without ids count twice."
+            raise LahjatError(f"{error}{so_far if sent else ''}") from None
     return sent
 
 

@@ -40,6 +40,8 @@ def test_users_are_tagged_from_any_iterable_of_any_shape():
     assert (record["user"], record["label"], record["tweets"]) == ("42", "Egypt", 2)
     with pytest.raises(lahjat.LahjatError, match="index 0: The user is a floating-point"):
         lahjat.tag_users([{"user": 1e18, "text": text}])
+    with pytest.raises(lahjat.LahjatError, match="nowhere is not a model folder"):
+        lahjat.tag_users([], model="nowhere")
     with pytest.raises(lahjat.LahjatError, match="no rule 'plurality'"):
         lahjat.tag_users([], rule="plurality")
 

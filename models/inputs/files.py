@@ -52,10 +52,20 @@ class Corpus(Iterator[Tweets]):
             )
         for file in files:
             file.require({"text", *need} - ({"label"} if any(self.users.values()) else set()))
-        self._batches = chain.from_iterable(map(self._read, files))
+        self._batches = self._matched(chain.from_iterable(map(self._read, files)), lists)
 
     def __next__(self) -> Tweets:
         return next(self._batches)
+
+    def _matched(self, batches: Iterable[Tweets], lists: Sequence["_File"]) -> Iterator[Tweets]:
+        matched = not self.users
+        for tweets in batches:
+            matched = matched or not self.users.keys().isdisjoint(tweets.users)
+            yield tweets
+        if not matched:
+            raise LahjatError(
+                f"No tweet is by a user in {lists[0].source.name}. Give the file of these tweets' users."
+            )
 
     def _read(self, file: "_File") -> Iterator[Tweets]:
         count = 0

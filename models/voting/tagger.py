@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ..folder import load_model
@@ -42,11 +43,12 @@ class Tagger:
 def tag_users(
     tweets: Iterable[Mapping[str, Any]],
     *,
-    model: Model | None = None,
+    model: Model | Path | str | None = None,
     rule: RuleName | RuleSettings = "evidence",
 ) -> list[UserRecord]:
     """Each user's record, as the stream would end up. Tweets are dicts in any shape that the topic takes."""
-    tagger = Tagger(model or load_model(), RuleSettings(rule=rule) if isinstance(rule, str) else rule)
+    loaded = model if isinstance(model, Model) else load_model(model)
+    tagger = Tagger(loaded, RuleSettings(rule=rule) if isinstance(rule, str) else rule)
     for batch in tweets_from(tweets):
         tagger.add(batch)
     return list(tagger.records())

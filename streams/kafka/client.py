@@ -90,7 +90,7 @@ class Kafka:
         except ConnectionRefusedError:
             return "nothing listens there. Start it (`lahjat local` does), or set --kafka."
         except (OSError, KafkaError) as error:
-            return f"{error or 'no answer'}. Check --kafka and the TLS and SASL settings."
+            return f"{str(error) or 'no answer'}. Check --kafka and the TLS and SASL settings."
         return "it hung up. Check the TLS and SASL settings."
 
     def consumer(self, **options: Any) -> AIOKafkaConsumer:

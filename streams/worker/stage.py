@@ -82,7 +82,7 @@ class Stage(ABC):
             return
         try:
             await self._handle(batch.runs)
-            if self.fault:
+            if self.fault and not self.feed.ending:
                 log.info("Reading %s again.", self.feed.topic)
                 self.fault, self._warning_due = None, Every(_WARNING_SECONDS)
         except OutOfStep:

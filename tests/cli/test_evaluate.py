@@ -37,6 +37,9 @@ def test_a_test_set_without_gold_gets_predictions_in_the_order_of_its_user_file(
     assert out.read_text() == "Morocco\nEgypt\n"
     run("evaluate", tweets, "--predictions", out, "--per", "tweet", "--level", "region")
     assert out.read_text() == "Nile Basin\nMaghreb\n"
+    users.write_text("c\nd\n")
+    with pytest.raises(LahjatError, match=r"No tweet is by a user in .*users\.tsv"):
+        run("evaluate", tweets, users, "--predictions", out)
     with pytest.raises(LahjatError, match="no label column"):
         run("evaluate", tweets)
 

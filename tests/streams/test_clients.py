@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import os
+import signal
+import subprocess
 from contextlib import aclosing
 
 import confluent_kafka as ck
@@ -22,6 +25,8 @@ async def test_the_python_api_produces_tweets_and_iterates_over_their_events(sit
         with pytest.raises(lahjat.LahjatError, match="index 1: There is no user"):
             await producer.send([tweets[0], {"text": "x"}])
         await producer.send(iter(tweets))
+    with pytest.raises(lahjat.LahjatError, match="not open"):
+        await producer.send(tweets)
     async with asyncio.timeout(120), aclosing(lahjat.label_events(site.settings)) as arriving:
         while len(events) < len(expected):
             events.append(await anext(arriving))
@@ -70,7 +75,7 @@ def test_replay_interleaves_users_and_sends_all_that_comes_before_a_bad_line(sit
     (path := site.folder / "tweets.jsonl").write_text("\n".join([*lines, '{"user": 1.5}', lines[0]]))
     site.create("tweets", 1)
     done = site.run("replay", path, "--rate", 50, check=False)
-    assert (done.returncode, "line 7" in done.stderr) == (1, True)
+    assert (done.returncode, "line 7" in done.stderr, "6 tweets were sent" in done.stderr) == (1, True, True)
     assert [tweet["id"] for _, tweet in site.read(site.settings.topic("tweets"))] == [
         "a0",
         "b0",
@@ -79,6 +84,17 @@ def test_replay_interleaves_users_and_sends_all_that_comes_before_a_bad_line(sit
         "a2",
         "b2",
     ]
+
+
+def test_one_interrupt_ends_a_replay_that_waits_for_input(site):
+    command, env = [*LAHJAT, "replay", "-"], os.environ | site.env
+    with subprocess.Popen(
+        command, env=env, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as replay:
+        print(json.dumps({"user": "a", "text": "x"}), file=replay.stdin, flush=True)
+        eventually(lambda: site.status().lag == 1)
+        replay.send_signal(signal.SIGINT)
+        assert (replay.wait(30), replay.stderr.read()) == (130, "")
 
 
 def test_lag_counts_what_no_worker_has_read(site):

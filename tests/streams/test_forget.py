@@ -12,7 +12,9 @@ def test_a_forgotten_user_stays_gone_through_a_rebuild(site):
     site.worker().ready()
     site.produce(TWEETS)
     site.settle()
-    site.run("forget", "u1", "u2")
+    assert site.run("forget", "u1", "typo", "u2").stderr.startswith(
+        "Erased u1, u2.\nNothing was stored for typo"
+    )
     assert site.records(["u1", "u2"]) == {}
     site.produce([{"data": {"user_delete": {"user": {"id": "u3"}}}}], key=lambda _: "u3")
     site.settle_group()
