@@ -47,7 +47,7 @@ def test_a_deletion_notice_covers_earlier_tweets_on_other_partitions(site):
     site.create("tweets", 4)
     gone = [f"u{number}" for number in range(4)]
     for partition in range(4):
-        site.produce([t for t in TWEETS if t["user"] in gone][partition::4], partition=partition)
+        site.produce([tweet for tweet in TWEETS if tweet["user"] in gone], partition=partition)
     site.produce(without(*gone))
     for partition, user in enumerate(gone):
         site.produce([{"data": {"user_delete": {"user": {"id": user}}}}], partition=partition)
