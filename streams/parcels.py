@@ -5,7 +5,7 @@ A record is a JSON header, a zero byte, and four little-endian arrays with a row
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -37,6 +37,11 @@ def serials(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def first_serial(offset: int) -> int:
     return offset << _ROW_BITS
+
+
+def serials_at(tweets: Topic, offsets: Iterable[tuple[int, int]]) -> dict[str, int]:
+    """Pairs of a partition and an offset, as a `Parcel.backlog`."""
+    return {source_name(tweets, partition): first_serial(offset) for partition, offset in offsets}
 
 
 @dataclass(slots=True)

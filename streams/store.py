@@ -127,6 +127,7 @@ async def _open(settings: Settings) -> AsyncIterator[Any]:
     """A client for one server, or for the cluster that the server turns out to belong to."""
     try:
         redis: Any = Redis.from_url(settings.redis, **_TIMEOUTS)
+        redis.connection_pool.connection_class = _reading_quickly(redis.connection_pool.connection_class)
         try:
             clustered = (await redis.info("cluster")).get("cluster_enabled")
         finally:
@@ -140,9 +141,6 @@ async def _open(settings: Settings) -> AsyncIterator[Any]:
         ) from None
     if clustered:
         redis = RedisCluster.from_url(settings.redis, **_TIMEOUTS)
-    else:
-        redis = Redis.from_url(settings.redis, **_TIMEOUTS)
-        redis.connection_pool.connection_class = _reading_quickly(redis.connection_pool.connection_class)
     try:
         yield redis
     finally:

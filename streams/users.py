@@ -14,7 +14,7 @@ from .head import Head
 from .kafka.partitioning import partitions_of
 from .kafka.topics import Topics, ensure_topics
 from .ledger import Ledger
-from .parcels import Parcel, first_serial, source_name
+from .parcels import Parcel, serials_at
 from .status import read_progress
 from .store import Store
 
@@ -60,13 +60,8 @@ async def forget(deployment: Deployment, users: Sequence[str]) -> None:
     topics = await ensure_topics(deployment.kafka, deployment.settings)
     progress = await read_progress(deployment)
     request = Parcel.requests(users, Kind.ERASE, contract)
-    request.backlog = {
-        source_name(topics.tweets, partition): first_serial(end)
-        for partition, (done, end) in enumerate(
-            zip(progress.done["tweets"], progress.ends["tweets"], strict=True)
-        )
-        if done < end
-    }
+    spans = enumerate(zip(progress.done["tweets"], progress.ends["tweets"], strict=True))
+    request.backlog = serials_at(topics.tweets, ((at, end) for at, (done, end) in spans if done < end))
     ends = await request.send(deployment.kafka, topics.votes, contract)
     await asyncio.gather(*(_see_counted(deployment, topics, contract, *end) for end in ends.items()))
 

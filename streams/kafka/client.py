@@ -31,6 +31,11 @@ class Run(NamedTuple):
     records: Sequence[Any]
 
 
+def with_partitions(runs: Mapping[int, Run]) -> list[tuple[int, Any]]:
+    """The runs' records in order, each after its partition."""
+    return [(partition, record) for partition, run in runs.items() for record in run.records]
+
+
 def client_options(settings: Settings) -> dict[str, Any]:
     """What every aiokafka client needs to reach the cluster."""
     tls = None

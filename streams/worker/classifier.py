@@ -12,7 +12,7 @@ from lahjat.models import Kind, Parsed, Scores, Tweets, dump_each, parse_message
 
 from ..deployment import input_name
 from ..faults import together
-from ..kafka.client import Run
+from ..kafka.client import Run, with_partitions
 from ..kafka.keyed import write_by_user
 from ..kafka.metadata import Topic
 from ..kafka.topics import ensure_topic
@@ -47,7 +47,7 @@ class Classifier(Stage):
         await together(
             [
                 parcel.send(self.deployment.kafka, self.topics.votes, self.contract),
-                *([self._send_rejects(runs, records, parsed)] if parsed.rejects else []),
+                *([self._send_rejects(runs, parsed)] if parsed.rejects else []),
                 *(
                     [self._send_predictions(self._predictions, parsed.tweets, scores)]
                     if self._predictions
@@ -117,12 +117,9 @@ class Classifier(Stage):
             / 1000,
         )
 
-    async def _send_rejects(self, runs: dict[int, Run], records: list[Any], parsed: Parsed) -> None:
-        partitions = [partition for partition, run in runs.items() for _ in run.records]
-        topic, rejects = self.topics.tweets.name, parsed.rejects
-        messages = (
-            reject_message(one, topic, partitions[one.position], records[one.position]) for one in rejects
-        )
+    async def _send_rejects(self, runs: dict[int, Run], parsed: Parsed) -> None:
+        topic, rejects, origins = self.topics.tweets.name, parsed.rejects, with_partitions(runs)
+        messages = (reject_message(one, topic, *origins[one.position]) for one in rejects)
         await self.deployment.kafka.write(self.topics.rejects.name, 0, messages)
         for reason, count in Counter(reject.reason for reject in rejects).items():
             self.worker.metrics.rejects.labels(reason).inc(count)

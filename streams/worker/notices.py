@@ -3,16 +3,16 @@
 from lahjat.models import Kind, Tweets
 
 from ..contract import Contract
-from ..kafka.client import Kafka, Run
+from ..kafka.client import Kafka, Run, with_partitions
 from ..kafka.topics import Topics
-from ..parcels import Parcel, first_serial, source_name
+from ..parcels import Parcel, serials_at
 
 
 async def bar_overtaken(
     kafka: Kafka, topics: Topics, contract: Contract, runs: dict[int, Run], tweets: Tweets
 ) -> None:
     """Keep what the deleted users sent to other partitions before their notices from being counted."""
-    origins = [(at, record) for at, run in runs.items() for record in run.records]
+    origins = with_partitions(runs)
     notices: dict[int, dict[str, int]] = {}  # By partition and user, the notice's time.
     for user, kind, position in zip(tweets.users, tweets.kinds, tweets.positions, strict=True):
         if kind == Kind.ERASE:
@@ -20,9 +20,5 @@ async def bar_overtaken(
             notices.setdefault(partition, {})[user] = max(record.timestamp or 0, 0)
     for partition, times in notices.items():
         ends = await kafka.offsets_after(topics.tweets, max(times.values()))
-        backlog = {
-            source_name(topics.tweets, at): first_serial(end)
-            for at, end in enumerate(ends)
-            if at != partition
-        }
+        backlog = serials_at(topics.tweets, ((at, end) for at, end in enumerate(ends) if at != partition))
         await Parcel.bar(list(times), backlog, contract).send(kafka, topics.votes, contract)

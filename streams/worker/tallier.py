@@ -12,7 +12,7 @@ from ..faults import together
 from ..head import is_past
 from ..kafka.client import Run
 from ..ledger import Ledger
-from ..parcels import Parcel, first_serial, source_name
+from ..parcels import Parcel, serials_at
 from .stage import Every, Stage, Worker
 from .transport import Feed
 
@@ -66,10 +66,8 @@ class Tallier(Stage):
     async def _lift_bars(self, ledger: Ledger) -> None:
         """Once a backlog's votes are all on the votes topic, say so behind them. See `Head.admit`."""
         tweets, votes, inputs = self.topics.tweets, self.topics.votes, await self.deployment.store.inputs()
-        sent = {
-            source_name(tweets, at): first_serial(inputs.get(input_name(tweets, at, votes), 0))
-            for at in range(tweets.partitions)
-        }
+        offsets = (inputs.get(input_name(tweets, at, votes), 0) for at in range(tweets.partitions))
+        sent = serials_at(tweets, enumerate(offsets))
         if any(is_past(sent, backlog) for backlog, _ in ledger.head.barred):
             lift = Parcel.bar([], sent, self.contract)
             await lift.send_to(self.deployment.kafka, votes, ledger.partition, self.contract)
