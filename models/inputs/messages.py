@@ -94,7 +94,7 @@ def _columns(messages: list[Message], positions: list[int], label_keys: Sequence
 
 @cache
 def _skimmer(label_keys: tuple[str, ...]) -> Callable[[bytes], Any]:
-    """Decodes only the fields of an API v1.1 object that will be read, in a third of the time."""
+    """Decodes only the fields of an API v1.1 object that will be read, in under half the time."""
     labels = TypedDict("labels", dict.fromkeys(label_keys, Any), total=False)  # type: ignore[misc]
 
     class Skimmed(WithUserObject, labels): ...

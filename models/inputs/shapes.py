@@ -126,6 +126,7 @@ def _key(value: Any) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
+# Any other integer is left to the full decoding, so that both judge it alike.
 _Id = str | Annotated[int, Meta(ge=0, le=2**63 - 1)] | float | None
 
 
@@ -159,7 +160,7 @@ class _Marks(TypedDict, total=False):
 
 
 class WithUserObject(_Texts, _Marks):
-    """All that `_with_user_object` reads, which is a twentieth of an API v1.1 object."""
+    """All that `_with_user_object` reads, which is a small part of an API v1.1 object."""
 
     user: _User
 
