@@ -22,8 +22,6 @@ from .process import Child
 
 Report = Callable[[str], object]
 
-_MAVEN_CENTRAL = "https://repo.maven.apache.org/maven2"
-
 
 def _cache(name: str) -> Path:
     return Path(os.environ.get("LAHJAT_CACHE") or user_cache_path("lahjat")).expanduser().absolute() / name
@@ -96,7 +94,9 @@ class Jar:
         return hashlib.sha256(content).hexdigest() == self.sha256
 
     def download(self, folder: Path) -> None:
-        mirror = (os.environ.get("LAHJAT_MAVEN_MIRROR") or _MAVEN_CENTRAL).rstrip("/")
+        from jgo.constants import MAVEN_CENTRAL_URL  # Only a first run needs it.
+
+        mirror = (os.environ.get("LAHJAT_MAVEN_MIRROR") or MAVEN_CENTRAL_URL).rstrip("/")
         url = "/".join([mirror, *self.group.split("."), self.artifact, self.version, self.name])
         advice = "Check the network, or set LAHJAT_MAVEN_MIRROR to a mirror of Maven Central."
         try:
