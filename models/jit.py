@@ -31,6 +31,11 @@ def inlined(function: F) -> F:
     return kernel(function, inline="always")
 
 
+def in_place(function: F) -> F:
+    """A kernel that makes no array. Counting references to those it is given could double its time."""
+    return kernel(function, _nrt=False)
+
+
 @cache
 def _stamp(file: Path) -> str:
     """A hash of the file and of all that it imports from the project, directly or not."""

@@ -58,7 +58,7 @@ def expect(index: NDArray[np.uint32], key: np.uint32) -> None:
 def _slot(index: NDArray[np.uint32], key: np.uint32) -> np.uint64:
     mask = np.uint64(len(index) - 1)
     slot = np.uint64(key) & mask
-    while index[slot, 0] != key and index[slot, 1] != _EMPTY:
+    while (index[slot, 0] != key) & (index[slot, 1] != _EMPTY):  # One branch, which is seldom taken.
         slot = (slot + np.uint64(1)) & mask
     return slot
 

@@ -190,12 +190,18 @@ def _split(
             else:
                 if (held ^ symbol) & FIRST_LATIN and symbol != BREAK:  # Read it again, as a new word's.
                     symbol, at, part = BREAK, here, 0
-                if held != last or held != before:
-                    letters[size] = held
-                    size += _ONE
-                    state = (state + np.uint64(held)) * _MIXER
-                    alphabet |= _ONE << np.uint64(held & FIRST_LATIN - 1)
-                    before, last = last, held
+                while True:  # Most letters are followed by another, and need none of the tests above.
+                    if (held != last) | (held != before):
+                        letters[size] = held
+                        size += _ONE
+                        state = (state + np.uint64(held)) * _MIXER
+                        alphabet |= _ONE << np.uint64(held & FIRST_LATIN - 1)
+                        before, last = last, held
+                    following = symbols[min(codes[at], np.uint32(0xFFFF))] if at < end else BREAK
+                    if (symbol == BREAK) | (following == BREAK) | ((following ^ held) >= FIRST_LATIN):
+                        break
+                    held, symbol = symbol, following
+                    at += _ONE
                 if symbol == BREAK:
                     keys[word], alphabets[word] = key_of(state), alphabet
                     spans[word, 1] = here - start + (_ONE if part else np.uint64(0))

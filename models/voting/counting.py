@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import inlined, kernel
+from ..jit import in_place, inlined, kernel
 from ..scores import Category
 from ..tweets import Kind
 from .decision import WEIGHT_PER_TWEET, Decision, decide, scratch_for
@@ -37,7 +37,6 @@ from .tally import (
     VOTED,
     WEIGHT,
     Tallies,
-    in_place,
 )
 
 COUNTED, ANNOUNCED, REPEAT, REFUSED = range(4)  # What became of a vote.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import inlined, kernel
+from ..jit import in_place, inlined, kernel
 from .labels import MSA, NO_LABEL, UNDECIDED
-from .tally import COPIES, INHERITED, LABEL, POINTS, RETWEET_VOTES, STANDARD, VOTED, WEIGHT, Tallies, in_place
+from .tally import COPIES, INHERITED, LABEL, POINTS, RETWEET_VOTES, STANDARD, VOTED, WEIGHT, Tallies
 
 # The evidence rule's integers. Stored tallies are in these units.
 POINTS_PER_UNIT = 64

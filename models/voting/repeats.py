@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from ..jit import inlined, kernel
-from .tally import REMEMBERED, ROOM, START, Tallies, in_place
+from ..jit import in_place, inlined, kernel
+from .tally import REMEMBERED, ROOM, START, Tallies
 
 PAGE = 138  # Entries. A stored page just fits an allocation of 1 KB.
 PAGES = 30

@@ -1,12 +1,9 @@
 """A user's tally: a row of integers, so that no outcome depends on where batches are cut."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import LahjatError
-from ..jit import kernel
 
 # These fields are stored, in this order.
 TWEETS = 0  # Distinct tweets. A row without any holds no user.
@@ -41,9 +38,6 @@ POINTS_PER_REST = 8  # Rests are coarse, so that most take one byte.
 RETWEET_WEIGHT = 4  # Under rule evidence, a retweet's full weight.
 
 Tallies = NDArray[np.int64]  # [user, field]
-
-# For a kernel that makes no array. Counting references to those it is given would double its time.
-in_place = partial(kernel, _nrt=False)
 
 
 class UnknownLabels(LahjatError):

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from ...jit import kernel
 from ...model import Card
 from ...scores import Scores
-from ...text.grams import LETTER_BITS, MOST_GRAMS, share
-from ...text.index import MISSING, build_index
+from ...text.grams import LETTER_BITS, share
+from ...text.index import build_index
 from ...text.language import telling_words
 from ...text.words import Words, split_words
 from ...tweets import Tweets
 from ..base import Recipe, Tensors, TrainingData
-from .table import AT_ONCE, add, add_grams, find_all, padded
+from .table import AT_ONCE, add_word, empty_block, find_words, padded
 
 _BITS = LETTER_BITS[1]
 _ENOUGH_WORDS = 4
@@ -45,33 +45,15 @@ class FastFormat1(Recipe):
 def _add_up(
     words: Words, telling: NDArray, index: NDArray, rows: NDArray, scales: NDArray, intercepts: NDArray
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    firsts, bounds, letters, keys = words[:4]
-    width = len(intercepts) - 1
+    firsts, width = words.firsts, len(intercepts) - 1
     values, evidence = np.empty((len(telling), width), np.float32), np.zeros(len(telling), np.float32)
-    total, grams = np.empty((1, rows.shape[1]), np.float32), np.empty(MOST_GRAMS, np.uint32)
-    word_rows, found = np.empty(AT_ONCE, np.int32), np.empty(MOST_GRAMS, np.int32)
+    total, block = np.empty((1, rows.shape[1]), np.float32), empty_block()
     for tweet in range(len(telling)):
         total[:] = 0
         for word in range(firsts[tweet], firsts[tweet + 1]):
             if word % AT_ONCE == 0:
-                find_all(index, keys[word:], min(AT_ONCE, len(keys) - word), rows, word_rows)
-            row = word_rows[word % AT_ONCE]
-            if row != MISSING:
-                add(total, 0, rows, row, scales[row])
-            else:
-                add_grams(
-                    total,
-                    0,
-                    letters,
-                    bounds[word],
-                    bounds[word + 1],
-                    _BITS,
-                    index,
-                    rows,
-                    scales,
-                    grams,
-                    found,
-                )
+                find_words(words, word, _BITS, index, index, rows, block)
+            add_word(total, 0, rows, scales, block, word % AT_ONCE)
         each = share(firsts[tweet + 1] - firsts[tweet])
         for label in range(width):
             values[tweet, label] = total[0, label] * each + intercepts[label]
