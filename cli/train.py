@@ -63,7 +63,7 @@ def train(
     base
         A fast model to continue from: its folder, `default` or `open`.
     unlabelled
-        More tweets, for self-training, and for the neural recipes' word vectors.
+        More tweets, for self-training, and for word vectors.
     rounds
         The percentage of those that each round of self-training adds. 0 for no rounds.
     standard

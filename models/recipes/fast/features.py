@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, diags, hstack, identity
+from scipy.sparse import csr_matrix, diags, hstack
 
 from ...text.alphabet import FIRST_LATIN
 from ...text.grams import grams_of, pair_keys
@@ -17,6 +17,7 @@ from .layout import ARABIC, FORMULA, LATIN, PLACE
 
 _MANY_TEXTS = 5_000  # From here on, a feature that is used too little is left out.
 _LEAST_USE = 1.2
+_PLACE_VALUE = 2.5  # A place's own feature makes up for the n-grams that it lacks.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Features:
     counts: csr_matrix  # [text, term]
     terms: csr_matrix  # [term, feature] The n-grams of words, and then a feature of each common term's own.
     roles: NDArray[np.int8]  # [term]
+    latin: NDArray[np.bool_]  # [word] Whether it is in Latin script.
     uses: NDArray[np.float32]  # [term] In how many texts it stands, by their weights.
     word_keys: NDArray[np.uint32]
     pair_keys: NDArray[np.uint32]
@@ -70,17 +72,11 @@ class Features:
         by_gram = csr_matrix((shares, numbers, bounds), (len(word_keys), len(gram_keys)))
         by_gram.resize(counts.shape[1], len(gram_keys))
         kept = (by_gram > 0).T @ uses > least / 2
-        terms = hstack([by_gram[:, kept], identity(len(uses), np.float32, "csr")[:, uses > least / 8]], "csr")
+        roles = np.append(roles, pair_roles).astype(np.int8)
+        own = diags(np.where(roles == PLACE, _PLACE_VALUE, 1), format="csr", dtype=np.float32)
+        terms = hstack([by_gram[:, kept], own[:, uses > least / 8]], "csr")
         terms.eliminate_zeros()
-        return cls(
-            counts,
-            terms,
-            np.append(roles, pair_roles).astype(np.int8),
-            uses,
-            word_keys,
-            keys[common],
-            gram_keys[kept],
-        )
+        return cls(counts, terms, roles, latin, uses, word_keys, keys[common], gram_keys[kept])
 
     def texts(self, rows: NDArray | slice, *roles: int) -> csr_matrix:
         """[text, term] Each term over the root of the number of words; given `roles`, only of those."""
@@ -95,10 +91,10 @@ class Features:
         chosen = np.isin(self.roles, roles) & (np.arange(len(self.roles)) < len(self.word_keys))
         return self.counts @ chosen.astype(np.float32)
 
-    def rarity(self, texts: csr_matrix) -> NDArray[np.float32]:
-        """[feature] A factor that falls with the number of these texts that have it, like IDF."""
-        count = texts.shape[0]
-        seen = np.minimum((self.terms > 0).T @ texts.getnnz(axis=0), count)
+    def rarity(self, texts: csr_matrix, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        """[feature] A factor that falls with the weight of these texts that have it, like IDF."""
+        count = weights.sum()
+        seen = np.minimum((self.terms > 0).T @ (texts.sign().T @ weights), count)
         factors = (1.5 * (1 - np.log(seen + 1) / np.log(count + 2)) + 0.15) ** 1.5 * (seen > 0)
         factors[len(self.gram_keys) :] *= 0.65  # A term itself, against a word's n-grams.
         return factors.astype(np.float32)

@@ -1,67 +1,64 @@
-"""Training the fast recipe: a softmax regression and a ridge regression, averaged into one table."""
+"""Training the fast recipe: from tweets to the tensors of one table."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import diags
 
 from ...text.neutral import are_prayers
 from ...text.words import fingerprints, split_words
-from ..base import Examples, Tensors, TrainingData
-from .corpora import Corpora, corpora_of, file_weights
+from ..base import Examples, Recipe, Tensors, TrainingData
+from .corpora import WIDE, Corpora, corpora_of, files_of
 from .features import Features
 from .heads import dialect_head, language_gates, unknown_languages
 from .layout import ARABIC, HEAD_UNIT, LATIN
+from .members import STEPS, label_rows
 from .packing import Rows, pack, rows_from, with_rest_of
-from .ridge import ridge
-from .softmax_regression import PASSES, softmax_regression
+from .softmax_regression import softmax_regression
 
-_RIDGE_SHARE = 0.45
-_RIDGE_TO_ODDS = 0.48  # Times the number of labels, this makes log-odds of the ridge's probabilities.
-_RIDGE_BALANCE = 0.6  # To the ridge, a tweet weighs its label's frequency to the minus this.
-_EVENNESS = 0.35  # How far the labels' scores are brought to one spread. A common label's swing the most.
-_PRIOR = 0.5  # How much of a label's log frequency counts; less than all, for the sake of macro-F1.
 _AUTOMATIC = 5  # A sentence with so many copies was posted by an app, as prayers often are.
 _OTHER_TEXTS = 0.1  # What a text without a place weighs in the choice of features.
+_BASE_STEP = 0.45  # How much of what new tweets teach is added to a base. All of it would overfit them.
 
 
 def fit_table(data: TrainingData) -> Tensors:
-    steps, parts = count(), PASSES + 4
+    steps, parts = count(), STEPS + 2
 
     def progress() -> None:
         data.progress("Fitting", next(steps), parts)
 
     progress()
-    examples, copies = _distinct(data.examples + data.coarse)
-    others = [] if data.base else [*data.standard, *data.foreign, *unknown_languages(data.foreign)]
-    texts = [*examples.tweets.texts, *others]
-    features = Features.of(
-        texts, np.append(file_weights(examples), np.full(len(others), _OTHER_TEXTS, np.float32))
-    )
-    corpora = corpora_of(examples, (features.words(LATIN) > features.words(ARABIC))[: len(examples)])
-    progress()
-    learn = partial(_label_slopes, features, examples, corpora, progress)
-    if data.base:
-        start, intercepts = rows_from(data.base, features, data.labels)
-        change = np.zeros((features.terms.shape[1], len(data.labels) + 2), np.float32)
-        change[:, :-2] = learn(start.terms[:, :-2])
-        if examples.allowed.any(axis=0).mean() > 0.8:
-            intercepts[: len(data.labels)] = _PRIOR * corpora.priors
-        rows = Rows(start.terms + features.terms @ change, start.grams + change[: len(features.gram_keys)])
-        table = with_rest_of(data.base, pack(features, rows, data.options["rows"]), data.labels)
-    else:
-        heads, biases = _heads(features, texts, examples, copies, len(data.standard))
-        slopes = np.hstack([learn(None), heads])
-        rows = Rows(features.terms @ slopes, slopes[: len(features.gram_keys)])
-        table, intercepts = (
-            pack(features, rows, data.options["rows"]),
-            np.append(_PRIOR * corpora.priors, biases),
-        )
+    table = _continued(data, data.base, progress) if data.base else _afresh(data, progress)
     data.progress("Fitting", parts, parts)
-    return table | {"intercepts": intercepts.astype(np.float32)}
+    return table
+
+
+def _afresh(data: TrainingData, progress: Callable[[], None]) -> Tensors:
+    examples, copies = _distinct(data.examples + data.coarse)
+    foreign = [*data.foreign, *unknown_languages(data.foreign)]
+    features, corpora = _features(examples, [*data.standard, *foreign, *data.unlabelled])
+    progress()
+    labels = label_rows(features, examples.allowed, corpora, progress)
+    slopes, biases = _heads(features, examples, copies, data.standard, len(foreign))
+    rows = Rows(*map(np.hstack, zip(labels, Rows.of(features, slopes), strict=True)))
+    intercepts = np.append(corpora.priors, biases).astype(np.float32)
+    return pack(features, rows, data.options["rows"]) | {"intercepts": intercepts}
+
+
+def _continued(data: TrainingData, base: Recipe, progress: Callable[[], None]) -> Tensors:
+    """Only the softmax regression can start from the base's scores, and learn just what they lack."""
+    examples, _ = _distinct(data.examples + data.coarse)
+    features, corpora = _features(examples, [])
+    progress()
+    (start, intercepts), texts = rows_from(base, features, data.labels), features.texts(slice(None))
+    offsets = corpora.offsets + texts @ start.terms[:, :-2]
+    slopes = softmax_regression(texts, features.terms, examples.allowed, corpora.weights, offsets, progress)
+    change = Rows.of(features, np.pad(_BASE_STEP * slopes, [(0, 0), (0, 2)]))
+    if examples.allowed.any(axis=0).mean() >= WIDE:
+        intercepts[: len(data.labels)] = corpora.priors
+    table = pack(features, Rows(*map(np.add, start, change)), data.options["rows"])
+    return with_rest_of(base, table, data.labels) | {"intercepts": intercepts}
 
 
 def _distinct(examples: Examples) -> tuple[Examples, NDArray[np.int64]]:
@@ -72,44 +69,27 @@ def _distinct(examples: Examples) -> tuple[Examples, NDArray[np.int64]]:
     return examples.take(rows), copies[numbers[rows]]
 
 
-def _label_slopes(
-    features: Features,
-    examples: Examples,
-    corpora: Corpora,
-    progress: Callable[[], None],
-    start: NDArray | None,
-) -> NDArray[np.float32]:
-    """[feature, label] Given the terms' rows to `start` from, only the softmax can learn what they lack."""
-    texts, allowed = features.texts(slice(len(examples))), examples.allowed
-    offsets = np.log(corpora.frequencies)[corpora.numbers] + (0 if start is None else texts @ start)
-    slopes = softmax_regression(texts, features.terms, allowed, corpora.weights, offsets, progress)
-    if start is not None:
-        return _RIDGE_SHARE * slopes
-    rows = np.flatnonzero(~corpora.latin & (allowed.sum(axis=1) == 1))
-    weights = file_weights(examples)[rows]
-    balance = (allowed[rows] @ (weights @ allowed[rows])) ** -_RIDGE_BALANCE
-    weights = weights * balance / np.average(balance, weights=weights)
-    texts, targets = texts[rows], allowed[rows] - np.average(allowed[rows], axis=0, weights=weights)
-    rarity = features.rarity(texts)
-    second = rarity[:, None] * ridge(texts, features.terms @ diags(rarity), targets, weights)
-    progress()
-    slopes = (1 - _RIDGE_SHARE) * slopes + _RIDGE_SHARE * max(_RIDGE_TO_ODDS * allowed.shape[1], 4) * second
-    spreads = (texts[corpora.wide[rows]] @ (features.terms @ slopes)).std(axis=0) + 1e-6
-    return (slopes * (spreads / spreads.mean()) ** -_EVENNESS).astype(np.float32)
+def _features(examples: Examples, others: Sequence[str]) -> tuple[Features, Corpora]:
+    files = files_of(examples)
+    weights = np.pad(files.weights, (0, len(others)), constant_values=_OTHER_TEXTS)
+    features = Features.of([*examples.tweets.texts, *others], weights)
+    in_latin = (features.words(LATIN) > features.words(ARABIC))[: len(examples)]
+    return features, corpora_of(examples.allowed, files, in_latin)
 
 
 def _heads(
-    features: Features, texts: list[str], examples: Examples, copies: NDArray, standard: int
+    features: Features, examples: Examples, copies: NDArray, standard: Sequence[str], foreign: int
 ) -> tuple[NDArray, list[float]]:
-    """The texts are the examples', then the standard ones, then the foreign ones."""
-    rows = np.arange(len(texts))
-    arabic, is_labelled = rows < len(examples) + standard, rows < len(examples)
-    by_arabic, by_latin = language_gates(
-        features, arabic, np.pad(examples.targets + 1, (0, len(texts) - len(examples)))
-    )
-    automatic = np.pad(copies >= _AUTOMATIC, (0, len(texts) - len(copies))) & (features.words(ARABIC) > 3)
-    dialect = dialect_head(
-        features, is_labelled, arabic & ~is_labelled, arabic & are_prayers(texts) | automatic
-    )
+    """The texts of `features` are the examples', the standard ones, the foreign ones, and any others."""
+    size = features.counts.shape[0]
+
+    def padded(first: NDArray) -> NDArray:
+        return np.pad(first, (0, size - len(first)))
+
+    kinds = np.digitize(np.arange(size), np.cumsum([len(examples), len(standard), foreign]))
+    by_arabic, by_latin = language_gates(features, kinds < 2, kinds == 2, padded(examples.targets + 1))
+    automatic = padded(copies >= _AUTOMATIC) & (features.words(ARABIC) > 3)
+    prayers = padded(are_prayers([*examples.tweets.texts, *standard]))
+    dialect = dialect_head(features, kinds == 0, kinds == 1, prayers | automatic)
     slopes = np.column_stack([dialect.slopes, by_arabic.slopes + by_latin.slopes]) / HEAD_UNIT
     return slopes, [dialect.bias, by_arabic.bias, by_latin.bias]

@@ -49,7 +49,9 @@ def unknown_languages(foreign: Sequence[str]) -> list[str]:
     return made
 
 
-def language_gates(features: Features, arabic: Mask, labels: NDArray[np.int64]) -> tuple[Head, Head]:
+def language_gates(
+    features: Features, arabic: Mask, foreign: Mask, labels: NDArray[np.int64]
+) -> tuple[Head, Head]:
     """One for each script, to which all `labels` matter alike.
 
     Arabic corpora hold foreign tweets too. The plain ones change sides, and a second fit leaves out more.
@@ -59,7 +61,7 @@ def language_gates(features: Features, arabic: Mask, labels: NDArray[np.int64]) 
         (in_arabic > in_latin, (ARABIC, FORMULA), OPEN),
         (in_latin > np.maximum(1, 4 * in_arabic), (LATIN,), CLOSED),
     ):
-        yes, no, gate = arabic & script, ~arabic & script, Head.constant(features, unlearnt)
+        yes, no, gate = arabic & script, foreign & script, Head.constant(features, unlearnt)
         if yes.any() and no.any():
             strays = yes & _mostly_foreign(features, roles, yes, no)
             yes, no = yes & ~strays, no | strays
@@ -106,7 +108,7 @@ def _fit(
     if chances is not None:
         sides[0] = random.choice(np.flatnonzero(yes), len(sides[0]), p=chances[yes] / chances[yes].sum())
     rows = np.concatenate(sides)
-    rarity = features.rarity(texts[rows])
+    rarity = features.rarity(texts[rows], np.ones(len(rows), np.float32))
     learner = SGDClassifier(
         "log_loss",
         alpha=0.1 / len(rows),

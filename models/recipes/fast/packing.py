@@ -14,10 +14,14 @@ Floats = NDArray[np.float32]
 
 
 class Rows(NamedTuple):
-    """Both have a column for each label, and the two heads."""
+    """In a whole table, both have a column for each label, and the two heads."""
 
     terms: Floats
     grams: Floats
+
+    @classmethod
+    def of(cls, features: Features, slopes: Floats) -> "Rows":
+        return cls(features.terms @ slopes, slopes[: len(features.gram_keys)])
 
 
 def pack(features: Features, rows: Rows, most: int) -> Tensors:

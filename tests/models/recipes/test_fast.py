@@ -11,6 +11,7 @@ from lahjat.models.recipes.fast.features import Features
 from lahjat.models.recipes.fast.layout import CLOSED, OPEN
 from lahjat.models.recipes.fast.packing import Rows, pack
 from lahjat.models.recipes.fast.recipe import Fast
+from lahjat.models.softmax import softmax
 from tests.models.made_up import ANY_TEXT, WORDS, accuracy, made_up
 
 FORMAL = {"MSA": "سوف الذي لقد حيث ينبغي بينما إذن لعل كذلك هؤلاء"}
@@ -107,9 +108,18 @@ def test_files_of_one_label_each_are_one_corpus():
     assert accuracy(train_model(files), made_up(20, seed=1)) > 0.95
 
 
-def test_a_narrow_corpus_does_not_claim_the_words_that_all_share():
-    model = train_model([made_up(100), made_up(3000, words={"Iraq": WORDS["Iraq"]})])
-    assert model.classify("اليوم البيت الناس الشغل", all_scores=True)["scores"]["Iraq"] < 0.6
+@pytest.mark.parametrize("size", [1200, 3000], ids=["beside a wide one", "so large that all are one"])
+def test_a_narrow_corpus_does_not_claim_the_words_that_all_share(size):
+    model = train_model([made_up(100), made_up(size, words={"Iraq": WORDS["Iraq"]})])
+    votes = model.score(Tweets.of(["اليوم البيت الناس الشغل"])).votes
+    assert softmax(votes)[0, model.card.labels.index("Iraq")] < 0.6
+
+
+def test_countries_can_come_from_latin_script_alone():
+    regions = only({"Nile Basin": WORDS["Egypt"], "Maghreb": WORDS["Morocco"]})
+    files = [regions, *(only({label: words}) for label, words in ARABIZI.items())]
+    model = train_model(files, foreign=only(FOREIGN).texts)
+    assert [model.classify(text)["leading"] for text in (ARABIZI["Egypt"], WORDS["Morocco"])] == list(ARABIZI)
 
 
 def test_a_folder_saved_by_the_first_release_scores_as_it_did():
