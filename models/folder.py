@@ -61,18 +61,20 @@ def _recipe_of(card: Card) -> type[Recipe]:
 def _card(facts: dict) -> Card:
     numbers = facts["calibration"]
     factors = [float(numbers[name]) for name in ("scale", "sharpness", "correlation", "gain", "strays")]
-    offsets, shares = (tuple(map(float, each)) for each in (numbers["offsets"], numbers.get("shares", ())))
+    offsets = tuple(map(float, numbers["offsets"]))
+    shares, priors = (tuple(map(float, numbers.get(name, ()))) for name in ("shares", "priors"))
     factors.append(float(numbers.get("neighbours", 0)))
-    calibration = replace(Calibration(offsets, *factors), shares=shares)  # type: ignore[arg-type]
+    calibration = replace(Calibration(offsets, *factors), shares=shares, priors=priors)  # type: ignore[arg-type]
     labels, counts = tuple(facts["labels"]), tuple(map(int, facts["counts"]))
     if len(labels) < 2 or list(labels) != sorted({str(label) for label in labels if label}):
         raise ValueError("it needs two or more labels, distinct and sorted")
-    if {len(counts), len(offsets), len(shares or offsets)} != {len(labels)} or min(counts) < 0:
+    if {*map(len, (counts, offsets, shares or labels, priors or labels))} != {len(labels)} or min(counts) < 0:
         raise ValueError("it needs a count and an offset for each label")
     if (
         min(factors) < 0
         or max(calibration.strays, calibration.neighbours) > 1
         or not all(0 < share < 1 for share in shares)
+        or not all(abs(prior) < 100 for prior in priors)
         or not (np.abs([*factors, *calibration.offsets]) < 1e6).all()
     ):
         raise ValueError("its calibration is out of range")

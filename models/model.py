@@ -24,6 +24,7 @@ class Calibration:
     strays: float = 0.02  # The share of users whose writing says nothing of their label, from 0 to 1.
     neighbours: float = 0.0  # The share whose writing tells only their region.
     shares: tuple[float, ...] = ()  # Each label's share of the users. Without any, all are equal.
+    priors: tuple[float, ...] = ()  # Without shares, log-odds that a user's forced choice starts from.
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from scipy.optimize import minimize
 
 from ..errors import LahjatError
 from ..model import Calibration, Card
-from ..recipes.base import Examples
+from ..recipes.base import Examples, Recipe
 from ..scores import Scores
 from ..softmax import softmax
+from ..tweets import Tweets
 from ..voting.rules import Rule
 from ..voting.settings import RuleSettings
 
@@ -81,6 +82,13 @@ def adjusted(card: Card, numbers: Mapping[str, Any], ordinary: Scores | None) ->
     offsets = offsets - [numbers.get(label, 0) for label in card.labels]
     others = {name: numbers[name] for name in _MOST if name in numbers}
     return replace(card, calibration=replace(calibration, offsets=tuple(offsets.tolist()), **others))
+
+
+def with_priors(model: Recipe) -> Card:
+    """Its card, with the head start that its tweets' scores have and their votes lack."""
+    card, blank = model.card, model.score(Tweets.of([""]))
+    priors = tuple((blank.values - blank.votes)[0].tolist())
+    return replace(card, calibration=replace(card.calibration, priors=priors))
 
 
 def centred(card: Card, scores: Scores, *, has_prior: bool) -> Calibration:

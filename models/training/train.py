@@ -15,7 +15,7 @@ from ..recipes import recipe_named
 from ..recipes.base import Progress, Recipe, TrainingData
 from ..text.words import normalise, split_words
 from ..tweets import Tweets
-from .calibration import adjusted, calibrate, centred, chosen_numbers
+from .calibration import adjusted, calibrate, centred, chosen_numbers, with_priors
 from .continuing import check_base, continued
 from .examples import examples_of, held_out
 from .self_training import self_train
@@ -42,10 +42,10 @@ def train_model(
 ) -> Recipe:
     """A model of the tweets' labels at a level: by default countries, or regions if there are only those.
 
-    `rounds` are the percentages of `unlabelled` that self-training tries. `standard` holds texts in Modern
-    Standard Arabic, and `foreign` texts in other languages. No text in `exclude` is learnt from. `base` is a
-    model to continue from. Votes are centred on the texts in `centre`, and `calibration` replaces fitted
-    numbers. `sources` name the data on the card.
+    `unlabelled` texts improve word vectors, and `rounds` are the percentages of them that self-training
+    tries. `standard` holds texts in Modern Standard Arabic, and `foreign` texts in other languages. No text
+    in `exclude` is learnt from. `base` is a model to continue from. Votes are centred on the texts in
+    `centre`, and `calibration` replaces fitted numbers. `sources` name the data on the card.
     """
     kind = recipe_named(recipe)
     options = _options(recipe, kind.defaults, options or {})
@@ -74,8 +74,9 @@ def train_model(
     card = Card("", recipe, labels, counts, plain, options, tuple(sources), kind.featuriser)
     card, tensors = continued(base, card, whole) if base else _calibrated(kind, card, whole, rounds)
     ordinary = _distinct(centre, barred)
-    scores = kind(card, tensors).score_all(Tweets.of(ordinary)) if ordinary else None
-    return kind(named(adjusted(card, numbers, scores), tensors), tensors)
+    model = kind(card, tensors)
+    scores = model.score_all(Tweets.of(ordinary)) if ordinary else None
+    return kind(named(adjusted(with_priors(model), numbers, scores), tensors), tensors)
 
 
 def _calibrated(

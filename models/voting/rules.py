@@ -84,7 +84,9 @@ class Rule:
         if self.decision.by_evidence:
             arabic = tallies[:, TWEETS] - tallies[:, COPIES] - tallies[:, NOT_ARABIC]
             points = guesses(tallies) + points_and_rests(tallies)[0]  # Dialect counts twice.
-            guessed = self.probabilities(arabic * WEIGHT_PER_TWEET, points).argmax(axis=1)
+            calibration = self.card.calibration
+            odds = 1 if calibration.shares else np.exp(calibration.priors or 0)
+            guessed = (odds * self.probabilities(arabic * WEIGHT_PER_TWEET, points)).argmax(axis=1)
             labelled = tallies[:, LABEL, None] == self.decision.codes
             best = np.where(labelled.any(axis=1), labelled.argmax(axis=1), guessed)
         else:

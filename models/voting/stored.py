@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from ..errors import LahjatError
-from ..jit import inlined, kernel
+from ..jit import in_place, inlined, kernel
 from .labels import FIRST_COLUMN
 from .repeats import PAGE, TEXT_BITS
 from .rules import Rule
@@ -39,7 +39,6 @@ from .tally import (
     Tallies,
     UnknownLabels,
     blank_tallies,
-    in_place,
     points_and_rests,
     widen,
 )

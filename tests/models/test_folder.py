@@ -36,6 +36,16 @@ def test_wrong_facts_are_refused(model, tmp_path, change, message):
         load_model(tmp_path)
 
 
+@pytest.mark.parametrize("priors", [[0], [0, 0, 1e3]])
+def test_wrong_priors_are_refused(model, tmp_path, priors):
+    save_model(model, tmp_path)
+    facts = json.loads((tmp_path / "model.json").read_text())
+    facts["calibration"]["priors"] = priors
+    (tmp_path / "model.json").write_text(json.dumps(facts))
+    with pytest.raises(LahjatError, match="damaged"):
+        load_model(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("name", "spoil", "message"),
     [

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lahjat.models import LahjatError, Tagger, Tweets, load_model, train_model
+from lahjat.models import LahjatError, Tagger, Tweets, load_model, tag_users, train_model
 from lahjat.models.folder import save_model
 from lahjat.models.recipes.mawdoo3 import Mawdoo3
 from lahjat.models.training.examples import examples_of, held_out
@@ -34,6 +34,13 @@ def test_one_tweet_for_each_of_two_labels_is_enough_to_tag_users(recipe):
     tagger = Tagger(train_model(replace(Tweets.of(texts), labels=["nile", "tigris"]), recipe=recipe))
     tagger.add(replace(Tweets.of(texts * 3), users=["a", "b"] * 3))
     assert [record["label"] for record in tagger.records()] == ["nile", "tigris"]
+
+
+def test_a_user_who_shows_little_leads_with_the_common_label_as_their_tweet_does():
+    tweets = Tweets.join([made_up(20), made_up(1500, words={"Morocco": WORDS["Morocco"]})])
+    model = train_model(tweets)
+    (record,) = tag_users([{"user": "a", "text": "ضغط"}], model=model)
+    assert (record["label"], record["leading"], model.classify("ضغط")["leading"]) == (None, *["Morocco"] * 2)
 
 
 def test_the_name_follows_the_weights():

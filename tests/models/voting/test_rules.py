@@ -111,6 +111,15 @@ def test_tweets_without_a_vote_only_guess_at_the_leading_label():
     assert (mixed["leading"], mixed["top"]) == ("Sudan", alone["top"])
 
 
+def test_priors_move_only_the_forced_choice_and_give_way_to_fitted_shares():
+    plain, prior, adapted = (
+        run(["Su=0.5"], Spelled(**numbers))[1][0]
+        for numbers in ({}, {"priors": (0, 2, 0, 0)}, {"priors": (0, 2, 0, 0), "shares": (0.25,) * 4})
+    )
+    assert [one["leading"] for one in (plain, prior, adapted)] == ["Sudan", "Egypt", "Sudan"]
+    assert (prior["label"], prior["top"]) == (plain["label"], plain["top"])
+
+
 def test_level_country_announces_nothing_else():
     assert run([*distinct("standard", 20), "Eg=4 Su=4", "Eg=3"], level="country")[0] == [("Egypt", 22)]
     with pytest.raises(LahjatError, match="name no country"):
