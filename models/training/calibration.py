@@ -85,9 +85,9 @@ def adjusted(card: Card, numbers: Mapping[str, Any], ordinary: Scores | None) ->
 
 
 def with_priors(model: Recipe) -> Card:
-    """Its card, with the head start that its tweets' scores have and their votes lack."""
+    """Its card, with the head start that its tweets have and their votes lack, unless it has shares."""
     card, blank = model.card, model.score(Tweets.of([""]))
-    priors = tuple((blank.values - blank.votes)[0].tolist())
+    priors = () if card.calibration.shares else tuple((blank.values - blank.votes)[0].tolist())
     return replace(card, calibration=replace(card.calibration, priors=priors))
 
 

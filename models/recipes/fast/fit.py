@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
+from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from .softmax_regression import softmax_regression
 
 _AUTOMATIC = 5  # A sentence with so many copies was posted by an app, as prayers often are.
 _OTHER_TEXTS = 0.1  # What a text without a place weighs in the choice of features.
+_MOST_UNLABELLED = 300_000  # Each 100,000 take about 300 MB.
 _BASE_STEP = 0.45  # How much of what new tweets teach is added to a base. All of it would overfit them.
 
 
@@ -37,7 +39,8 @@ def fit_table(data: TrainingData) -> Tensors:
 def _afresh(data: TrainingData, progress: Callable[[], None]) -> Tensors:
     examples, copies = _distinct(data.examples + data.coarse)
     foreign = [*data.foreign, *unknown_languages(data.foreign)]
-    features, corpora = _features(examples, [*data.standard, *foreign, *data.unlabelled])
+    unlabelled = Random(0).sample(data.unlabelled, min(len(data.unlabelled), _MOST_UNLABELLED))
+    features, corpora = _features(examples, [*data.standard, *foreign, *unlabelled])
     progress()
     labels = label_rows(features, examples.allowed, corpora, progress)
     slopes, biases = _heads(features, examples, copies, data.standard, len(foreign))

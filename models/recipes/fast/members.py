@@ -19,6 +19,7 @@ from .softmax_regression import PASSES, softmax_regression
 from .word_vectors import word_vectors
 
 STEPS = PASSES + 2  # The parts of the progress that `label_rows` reports.
+_FEWEST_KNOWN = 20  # Labelled tweets that have a word vector. Fewer do not show the vectors' spread.
 
 
 def label_rows(
@@ -44,9 +45,11 @@ def label_rows(
     progress()
 
     words, vectors = word_vectors(features)
-    if len(words):
-        third = _by_vectors(texts[:, words], vectors, allowed, weights)
-        rows.terms[words] = (2 * rows.terms[words] + third * _evening(ordinary[:, words], third) * spread) / 3
+    known = texts[:, words].getnnz(axis=1) > 0  # Latin script has no vectors, and may be most of the tweets.
+    if known.sum() >= _FEWEST_KNOWN and allowed[known].any(axis=0).all():
+        third = _by_vectors(texts[known][:, words], vectors, allowed[known], weights[known])
+        third *= _evening(ordinary[ordinary[:, words].getnnz(axis=1) > 0][:, words], third) * spread
+        rows.terms[words] = (2 * rows.terms[words] + third) / 3
     progress()
     return rows
 
