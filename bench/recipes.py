@@ -144,7 +144,7 @@ class Run:
 
 
 def table(run: Run, earlier: str = "") -> str:
-    """A row without a result here stays as it is in the `earlier` table."""
+    """A row or line without a result here stays as it is in the `earlier` table."""
     lines = [
         "| Recipe | Macro-F1 | Paper | Training, s | Tweets a second | Cut down to |",
         "|---|--:|--:|--:|--:|---|",
@@ -167,6 +167,8 @@ def table(run: Run, earlier: str = "") -> str:
                 f"{result['texts']:,} distinct texts, {result['words'] / 1e6:.1f} million words) "
                 f"took {result['seconds']:,.0f} s more, once."
             )
+        else:
+            lines += re.findall(rf"^The {kind} vectors .*", earlier, re.MULTILINE)
     return "\n".join(lines) + "\n"
 
 
