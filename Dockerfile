@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 RUN --mount=target=/source,rw pip install --no-cache-dir /source
 

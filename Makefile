@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test test-quick test-tools test-neural lint bench
@@ -19,7 +19,7 @@ test-tools: .venv/.dev
 	$(BIN)/pytest --ignore tests/neural -m browser
 
 # This downloads PyTorch, which is gigabytes.
-test-neural: .venv/.dev+neural+bert
+test-neural: .venv/.dev+neural+bert .venv/.gensim
 	$(BIN)/pytest tests/neural
 
 lint: .venv/.dev
@@ -35,6 +35,10 @@ $(BIN)/python:
 
 .venv/.core: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --editable .
+	touch $@
+
+.venv/.gensim: deploy/install-gensim.sh | $(BIN)/python
+	$< $(BIN)/python
 	touch $@
 
 # .venv/.A+B stands for "installed with the extras A and B".

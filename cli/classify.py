@@ -75,7 +75,7 @@ def classify(
                 for row, text in zip(rows, tweets.texts, strict=True):
                     row["words"] = explain_text(loaded, text)
             if shows_table(format, out, json):
-                rows = list(map(_with_text, rows, tweets.texts))
+                rows = list(map(_with_text, rows, tweets.texts, strict=True))
             elif keep_columns:
                 rows = [_after(own, row, taken) for own, row in zip(tweets.own, rows, strict=True)]
             printer.print(rows)
@@ -93,4 +93,4 @@ def _after(own: Mapping[str, Any], row: dict[str, Any], taken: frozenset[str]) -
 
 @lru_cache
 def _names(own: tuple[str, ...], taken: frozenset[str]) -> list[str]:
-    return list(map(renamed(own, taken).get, own, own))
+    return list(map(renamed(own, taken).get, own, own, strict=True))

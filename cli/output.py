@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lahjat.models import Batch, Format, Write
 
 _ROWS_AT_ONCE = 4096
-_FORMATS: dict[str, "Format"] = {".csv": "csv", ".parquet": "parquet"}
+_FORMATS: dict[str, Format] = {".csv": "csv", ".parquet": "parquet"}
 _FORMATS |= dict.fromkeys(["", ".jsonl", ".ndjson", ".json"], "jsonl")
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
@@ -74,7 +74,7 @@ class Printer(Protocol):
 
 
 class _Table:
-    def __init__(self, file: IO[bytes], write: "Write") -> None:
+    def __init__(self, file: IO[bytes], write: Write) -> None:
         self._file, self._write = file, write
 
     def print(self, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -108,7 +108,7 @@ def open_rows(
     columns: Mapping[str, int],
     fields: Mapping[str, type],
     *,
-    format: "Format | None" = None,
+    format: Format | None = None,
     out: Path | None = None,
     json: bool = False,
     own: bool = False,
@@ -175,7 +175,7 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
-def progress_bars(*, shown: bool = True) -> "Progress":
+def progress_bars(*, shown: bool = True) -> Progress:
     """Bars on standard error, drawn only if that is a terminal."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

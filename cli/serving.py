@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Coroutine
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from lahjat.streams import Settings, run_to_end, set_up_logs
 from lahjat.streams import until_stopped as until_stopped
-
-T = TypeVar("T")
 
 
 class _ClientSettings(Settings):
@@ -23,6 +21,6 @@ ServerOptions = Annotated[_ClientSettings, SERVERS]
 DEFAULT_SERVERS = _ClientSettings.model_construct()
 
 
-def run(job: Coroutine[Any, Any, T]) -> T:
+def run[T](job: Coroutine[Any, Any, T]) -> T:
     set_up_logs(logging.WARNING)
     return run_to_end(job)

@@ -8,17 +8,15 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 from xxhash import xxh3_128_hexdigest
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]+) import", re.MULTILINE)
 
 
-def kernel(function: F, **options: Any) -> F:
+def kernel[F: Callable[..., Any]](function: F, **options: Any) -> F:
     """A compiled function, which releases the GIL."""
     compiled: Any = njit(cache=True, nogil=True, **options)(function)
     if hasattr(compiled, "_cache"):  # NUMBA_DISABLE_JIT leaves the plain function.
@@ -26,12 +24,12 @@ def kernel(function: F, **options: Any) -> F:
     return compiled
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A kernel that is compiled into each of its callers."""
     return kernel(function, inline="always")
 
 
-def in_place(function: F) -> F:
+def in_place[F: Callable[..., Any]](function: F) -> F:
     """A kernel that makes no array. Counting references to those it is given could double its time."""
     return kernel(function, _nrt=False)
 

@@ -60,7 +60,7 @@ def _regions(labels: tuple[str, ...]) -> _Regions:
 
 
 def predictions(
-    model: "Model",
+    model: Model,
     tweets: Tweets,
     scores: Scores,
     *,
@@ -103,7 +103,7 @@ def predictions(
     return rows
 
 
-def explain(model: "Model", text: str) -> list[Pull]:
+def explain(model: Model, text: str) -> list[Pull]:
     """The text's words in order, each with what leaving it out costs the leading label."""
     spans = split_words([text], model.card.featuriser).spans.tolist()
     words, scores = [text[start:end] for start, end in spans], model.score(Tweets.of([text]))
@@ -114,7 +114,7 @@ def explain(model: "Model", text: str) -> list[Pull]:
     ]
 
 
-def _pulls(model: "Model", words: list[str], whole: NDArray[np.float32]) -> list[float]:
+def _pulls(model: Model, words: list[str], whole: NDArray[np.float32]) -> list[float]:
     """A word's effect is measured in a passage, so that the work grows only with the text's length.
 
     All passages are equally long, and each effect is scaled to the whole text and taken off its scores.

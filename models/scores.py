@@ -44,7 +44,7 @@ class Scores:
         return cls(values, values, evidence, categories, fingerprints(words))
 
     @classmethod
-    def join(cls, batches: Sequence["Scores"]) -> Self:
+    def join(cls, batches: Sequence[Scores]) -> Self:
         columns = ([getattr(batch, field.name) for batch in batches] for field in fields(cls))
         return cls(*(np.concatenate(column) for column in columns if column[0] is not None))
 

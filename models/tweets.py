@@ -55,7 +55,7 @@ class Tweets:
         return cls(texts, blank, blank, blank, zeros, [None] * count, blank, range(count), [0] * count)
 
     @classmethod
-    def join(cls, batches: Iterable["Tweets"]) -> Self:
+    def join(cls, batches: Iterable[Tweets]) -> Self:
         batches = list(batches)
         starts = accumulate(map(len, batches), initial=0)
         notices = [

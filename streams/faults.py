@@ -153,7 +153,7 @@ async def alongside(*jobs: Coroutine) -> AsyncIterator[None]:
 
 
 async def cancel_surely(task: asyncio.Task, *, patience: float = 1) -> None:
-    """Python 3.11's `wait_for`, which redis-py uses, can swallow a cancellation. So repeat it."""
+    """A library's clean-up can swallow a cancellation, or wait for ever. So repeat it."""
     while task.cancel():
         await asyncio.wait([task], timeout=patience)
 

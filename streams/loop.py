@@ -3,7 +3,7 @@
 import asyncio
 import signal
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 import uvloop
 
@@ -11,11 +11,10 @@ from lahjat.models import LahjatError
 
 from .faults import cancel_surely
 
-T = TypeVar("T")
 _ENDING_SECONDS = 4
 
 
-def run_to_end(job: Coroutine[Any, Any, T]) -> T:
+def run_to_end[T](job: Coroutine[Any, Any, T]) -> T:
     """Unlike `asyncio.run`, it does not wait for ever on a library's task that outlives being cancelled."""
     loop = uvloop.new_event_loop()
     asyncio.set_event_loop(loop)

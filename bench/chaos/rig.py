@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from redis.asyncio import Redis
 
@@ -21,8 +20,6 @@ from .forked import Forked
 from .proxy import Proxy
 from .traffic import Traffic
 from .verdict import PREDICTIONS
-
-T = TypeVar("T")
 
 
 class Broken(Exception):
@@ -115,7 +112,7 @@ async def until(check: Callable[[], object]) -> None:
         await asyncio.sleep(0.05)
 
 
-async def patiently(step: Callable[[], Awaitable[T]]) -> T:
+async def patiently[T](step: Callable[[], Awaitable[T]]) -> T:
     """Try until the servers answer."""
     while True:
         with suppress(*SERVER_FAULTS):

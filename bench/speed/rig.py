@@ -49,7 +49,7 @@ class Rig:
     stack: LocalStack
     folder: Path
     scale: float = 1  # Of every workload, for a quick look.
-    redis: "redis.Redis" = field(init=False)
+    redis: redis.Redis = field(init=False)
 
     def __post_init__(self) -> None:
         self.redis = redis.Redis.from_url(self.stack.redis.address, socket_timeout=120)

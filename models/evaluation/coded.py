@@ -34,7 +34,7 @@ class Coded:
         numbers = {name: at for at, name in enumerate(names)}
         return np.array([numbers.get(name, -1) for name in self.names], np.int64)[self.codes]
 
-    def equals(self, other: "Coded") -> NDArray[np.bool_]:
+    def equals(self, other: Coded) -> NDArray[np.bool_]:
         names = list({*self.names, *other.names})
         return self.among(names) == other.among(names)
 

@@ -71,7 +71,7 @@ class Outcomes:
         """95% percentile bootstrap intervals."""
         return {name: _interval(self._resamples[name]) for name in _RESAMPLED}
 
-    def against(self, other: "Outcomes") -> Figures:
+    def against(self, other: Outcomes) -> Figures:
         """How far this is ahead of other predictions for the same items, by a paired bootstrap."""
         own, others, found = self.figures(), other.figures(), {}
         for name in _RESAMPLED:
@@ -139,7 +139,7 @@ def _interval(drawn: NDArray) -> list[float]:
     return np.percentile(drawn, [2.5, 97.5]).round(2).tolist()
 
 
-def percent(part: float, whole: float) -> float | None:
+def percent(part: float | np.integer, whole: float) -> float | None:
     return round(float(100 * part / whole), 2) if whole else None
 
 

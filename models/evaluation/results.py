@@ -29,7 +29,7 @@ class Evaluation:
     users: dict[str, Guesses]  # By rule, and for some models "combined".
     followed: dict[str, Followed]  # By rule.
 
-    def figures(self, against: "Evaluation | None" = None) -> Figures:
+    def figures(self, against: Evaluation | None = None) -> Figures:
         """Of the tweets and users that have a gold label. `against` is from the same `evaluate_models`."""
         found = {per: self._figures(per) for per in self._outcomes}
         for per, outcomes in self._outcomes.items():

@@ -50,7 +50,7 @@ class Parsed:
     rejects: list[Reject]  # In order, at most one for each message.
     controls: int = 0  # Messages that are neither tweets, notices nor faults, such as keep-alives.
 
-    def without(self, rejects: Sequence[Reject]) -> "Parsed":
+    def without(self, rejects: Sequence[Reject]) -> Parsed:
         """With these rejects too, and without the rows at their positions."""
         if not rejects:
             return self
@@ -108,7 +108,7 @@ def checked(
     kinds = _kinds(texts, flags or (), best("original_text") or (), best("original_id") or ())
     if wanted.labels == "profile":
         places = given.get("label") or best("location"), best("geotag")
-        labels = list(map(profile, *(column or [None] * count for column in places)))
+        labels = list(map(profile, *(column or [None] * count for column in places), strict=True))
     else:
         columns = [given["label"]] if "label" in given else [column for _, column in found.get("label", ())]
         labels = gold(columns, wanted.spellings) if wanted.labels and columns else [""] * count

@@ -67,7 +67,7 @@ def own_columns(values: Sequence[Any]) -> Found | None:
             return None
         _decode_own(b"[[%b]]" % values[0])  # Most other batches end here, before they are copied.
         tweets = list(chain.from_iterable(_decode_own(b"[[%b]]" % b"]\n,[".join(values))))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     count = len(tweets)
     columns = {field: list(map(attrgetter(field), tweets)) for field in _Own.__struct_fields__}

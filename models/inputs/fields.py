@@ -50,7 +50,7 @@ class Node:
     """What a key means: the fields that its value is, with ranks, and the meanings of the keys inside it."""
 
     ranks: dict[str, int] = field(default_factory=dict)
-    inside: dict[str, "Node"] = field(default_factory=dict)
+    inside: dict[str, Node] = field(default_factory=dict)
 
     def add(self, steps: list[str], name: str, rank: int) -> None:
         if not steps:

@@ -25,7 +25,7 @@ def read_tweets(
     *,
     need: Collection[str] = (),
     own: bool = False,
-) -> "Corpus":
+) -> Corpus:
     """Batches of the files' tweets, in order. `-` is standard input; `need` may hold "user" and "label".
 
     The start of every file is checked at once. A fault further on raises when its line is reached.

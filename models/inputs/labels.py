@@ -129,7 +129,7 @@ def gold(columns: Sequence[Sequence[Any]], spellings: dict[str, str]) -> list[st
         for label in filter(str.strip, dict.fromkeys(column)):
             if _level(known := canonical(label)) or known == "MSA":
                 spellings.setdefault(known, label.strip())
-    return list(map(most_specific, *columns))
+    return list(map(most_specific, *columns, strict=True))
 
 
 @lru_cache(maxsize=4096)

@@ -82,7 +82,7 @@ def _quickly(
     while len(decoded) < len(values):
         try:
             decoded.extend(map(loads, rest))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             decoded.append(None)
     if shape is V1:
         decoded = [one if one and ("text" in one or "full_text" in one) else None for one in decoded]
@@ -172,7 +172,9 @@ def tweet_messages(tweets: Tweets) -> list[bytes]:
         tweets.features,
         tweets.times,
     )
-    return dump_each(_with_notices(list(map(_message, *columns)), tweets.notices, _notice_message))
+    return dump_each(
+        _with_notices(list(map(_message, *columns, strict=True)), tweets.notices, _notice_message)
+    )
 
 
 def message_keys(tweets: Tweets) -> list[str]:

@@ -100,7 +100,7 @@ def _typed(values: Column, fields: Collection[str]) -> Column:
         changes = {value: convert(value) for value in distinct if type(value) is str}
     else:
         changes = _BLANKS.get(field, _BLANKS["other"])
-    return values if distinct.isdisjoint(changes) else list(map(changes.get, values, values))
+    return values if distinct.isdisjoint(changes) else list(map(changes.get, values, values, strict=True))
 
 
 def _flag(cell: str) -> bool | str | None:
@@ -131,7 +131,7 @@ def _unprinted(cell: Any) -> Any:
             else None
         )
         value = _constants(node)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return cell
     return value if type(value) is list or (value and type(value) is dict) else cell
 

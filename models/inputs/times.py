@@ -27,7 +27,7 @@ def milliseconds(value: Any) -> int:
         else:
             moment = datetime.fromisoformat(str(value).removesuffix(" UTC"))
             unix = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError, StopIteration):
+    except ValueError, OverflowError, StopIteration:
         return 0
     return round(unix * 1000) if _EARLIEST <= unix < _LATEST - 1 else 0
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 from ..errors import LahjatError
 from ..folder import load_model
@@ -25,14 +25,15 @@ class _HasColumns(Protocol):
     def columns(self) -> Any: ...
 
 
-FrameT = TypeVar("FrameT", bound=_HasColumns)
 Dicts = Iterable[Mapping[str, Any]]
 AnyModel = Model | Path | str | None
 AnyRule = RuleName | RuleSettings
 
 
 @overload
-def tag_users(tweets: FrameT, *, model: AnyModel = ..., rule: AnyRule = ..., **paths: str) -> FrameT: ...
+def tag_users[FrameT: _HasColumns](
+    tweets: FrameT, *, model: AnyModel = ..., rule: AnyRule = ..., **paths: str
+) -> FrameT: ...
 @overload
 def tag_users(
     tweets: Dicts, *, model: AnyModel = ..., rule: AnyRule = ..., **paths: str
@@ -55,7 +56,7 @@ def tag_users(tweets: Any, *, model: AnyModel = None, rule: AnyRule = "evidence"
 
 
 @overload
-def tag_tweets(
+def tag_tweets[FrameT: _HasColumns](
     tweets: FrameT,
     *,
     model: AnyModel = ...,
@@ -97,7 +98,7 @@ def _loaded(model: AnyModel) -> Model:
     return model if isinstance(model, Model) else load_model(model)
 
 
-def _frame(tweets: object, paths: FieldPaths) -> "Frame | None":
+def _frame(tweets: object, paths: FieldPaths) -> Frame | None:
     if isinstance(tweets, str | Path):
         raise LahjatError("tweets must be dicts or a data frame, not a file's name or a text.")
     if not hasattr(type(tweets), "columns"):

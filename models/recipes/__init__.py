@@ -33,7 +33,7 @@ RECIPES = {
 }
 
 
-def recipe_named(name: str) -> type["Recipe"]:
+def recipe_named(name: str) -> type[Recipe]:
     if name not in RECIPES:
         raise LahjatError(f"There is no recipe {name!r}. Choose one of: {', '.join(RECIPES)}.")
     path, extra = RECIPES[name]

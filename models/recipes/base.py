@@ -40,7 +40,7 @@ class Examples:
         rows = np.arange(len(self))[chosen]
         return type(self)(self.tweets.take(rows.tolist()), self.allowed[rows], self.files[rows])
 
-    def __add__(self, other: "Examples") -> Self:
+    def __add__(self, other: Examples) -> Self:
         tweets, allowed = Tweets.join([self.tweets, other.tweets]), np.vstack([self.allowed, other.allowed])
         return type(self)(tweets, allowed, np.append(self.files, other.files))
 
@@ -60,7 +60,7 @@ class TrainingData:
     options: Mapping[str, Any]
     progress: Progress
     foreign: Sequence[str] = ()  # Texts in other languages.
-    base: "Recipe | None" = (
+    base: Recipe | None = (
         None  # A model of the same recipe to continue from; `examples` may then lack labels.
     )
 

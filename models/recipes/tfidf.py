@@ -41,7 +41,7 @@ class Tfidf(Recipe):
         idf = TfidfTransformer().fit(counts).idf_.astype(np.float32)
         weights = np.bincount(targets)[targets] ** -_BALANCE
         with catch_warnings(action="ignore", category=ConvergenceWarning):
-            layer = LogisticRegression(C=data.options["c"]).fit(
+            layer = LogisticRegression(alpha=1 / data.options["c"], solver="lbfgs").fit(
                 _features(counts, idf), targets, weights / weights.mean()
             )
         signs = np.array([-0.5, 0.5] if len(data.labels) == 2 else [1])

@@ -80,7 +80,10 @@ def spellings(words: Words, chosen: NDArray[np.int64]) -> list[str]:
     """Some of the words, normalised."""
     letters = _CHARACTERS[words.letters].tobytes().decode("utf-16")
     return list(
-        map(letters.__getitem__, map(slice, words.bounds[chosen].tolist(), words.bounds[chosen + 1].tolist()))
+        map(
+            letters.__getitem__,
+            map(slice, words.bounds[chosen].tolist(), words.bounds[chosen + 1].tolist(), strict=True),
+        )
     )
 
 

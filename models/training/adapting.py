@@ -75,7 +75,7 @@ def adapt_model(model: Recipe, batches: Tweets | Iterable[Tweets]) -> Adapted:
             f"Adapted from {card.name} to a population of {users:,} users who wrote dialect.",
         ),
     )
-    listed = sorted(map(Share, card.labels, shares, low, high), key=lambda one: -one.share)
+    listed = sorted(map(Share, card.labels, shares, low, high, strict=True), key=lambda one: -one.share)
     return Adapted(type(model)(named(card, model.tensors), model.tensors), listed, users)
 
 

@@ -52,7 +52,7 @@ class Votes:
         )
 
     @classmethod
-    def join(cls, batches: Sequence["Votes"]) -> "Votes":
+    def join(cls, batches: Sequence[Votes]) -> Votes:
         if len(batches) < 2:
             return batches[0] if batches else cls.of_notices([])
         width = max(batch.points.shape[1] for batch in batches)

@@ -122,7 +122,7 @@ def read_backup(path: Path) -> Iterator[Any]:
                         raise gzip.BadGzipFile
                     require_format(value["format"], str(path))
                 yield value
-    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError):
+    except gzip.BadGzipFile, EOFError, zlib.error, ValueError:
         value = None
     except OSError as error:
         raise LahjatError(f"Cannot read {path}: {error.strerror}.") from None

@@ -24,7 +24,7 @@ class UserFilter:
     @classmethod
     async def of(
         cls, store: Store, labels: Sequence[str], within: Sequence[str], min_confidence: float
-    ) -> "UserFilter":
+    ) -> UserFilter:
         """Keeps the users who have one of the `labels`, or any label that lies `within` one of the places."""
         if not 0 <= min_confidence <= 1:
             raise BadFilter(f"A confidence is from 0 to 1, which {min_confidence:g} is not.")

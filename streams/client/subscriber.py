@@ -26,7 +26,7 @@ _STARTING_SECONDS = 5  # For a worker that was started at the same moment to cre
 
 async def follow_changes(
     settings: Settings, *, only_new: bool = False, to_end: bool = False, must_exist: bool = False
-) -> AsyncGenerator[list[Change], None]:
+) -> AsyncGenerator[list[Change]]:
     """Batches of events without repeats, and the erasure of any user who was in one.
 
     The first batch is empty: from then on, no event is missed. A quiet second gives an empty batch too.
@@ -46,7 +46,7 @@ async def follow_changes(
 
 async def label_events(
     settings: Settings | None = None, *, only_new: bool = False, to_end: bool = False
-) -> AsyncGenerator[Event, None]:
+) -> AsyncGenerator[Event]:
     """Label events without repeats: from the topic's start, or with `only_new` from now.
 
     They go on for ever, or with `to_end` until the topic's present end.
@@ -79,7 +79,7 @@ class _Tail:
             self._topic, ends = topic, dict(enumerate(await self._kafka.ends(topic)))
             self._positions, self._ends = dict(ends) if only_new else {}, ends if to_end else None
 
-    async def follow(self) -> AsyncGenerator[list[Any], None]:
+    async def follow(self) -> AsyncGenerator[list[Any]]:
         while True:
             try:
                 async with aclosing(self.read()) as batches:
@@ -95,7 +95,7 @@ class _Tail:
             await asyncio.sleep(1)
             yield []
 
-    async def read(self) -> AsyncGenerator[list[Any], None]:
+    async def read(self) -> AsyncGenerator[list[Any]]:
         """Until the ends, if there are any, or a fault."""
         while True:
             topic, checked = await self._seek(), time.monotonic()

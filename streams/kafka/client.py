@@ -129,7 +129,7 @@ class Kafka:
 
     async def read(
         self, topic: str, starts: Mapping[int, int], ends: Mapping[int, int] | None = None
-    ) -> AsyncGenerator[dict[int, Run], None]:
+    ) -> AsyncGenerator[dict[int, Run]]:
         """Runs by partition, until `ends` are passed or for ever. A quiet second yields an empty dict."""
         with closing(Fetcher(self.cluster)) as fetcher:
             for partition, offset in starts.items():

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from aiokafka.conn import collect_hosts
 from aiokafka.errors import (
@@ -24,7 +24,6 @@ from .errors import NoTopicIds
 from .metadata import Metadata, MetadataRequest, Topic
 from .security import client_options
 
-T = TypeVar("T")
 Address = tuple[str, int]
 log = logging.getLogger("lahjat.kafka")
 
@@ -105,7 +104,7 @@ class Cluster:
     def forget_leaders(self) -> None:
         self._leaders = {}
 
-    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def patiently[T](self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Try again, with fresh metadata, while the fault is one that passes and patience lasts."""
         began, pause, said = time.monotonic(), 0.02, False
         while True:

@@ -59,7 +59,7 @@ class Connection(asyncio.BufferedProtocol):
             message = request.prepare(self.versions)
         except NotImplementedError:
             raise UnsupportedVersionError(type(request).__name__) from None
-        parts = [b"\0" * message.FLEXIBLE_VERSION, message.encode()]  # Such a header ends in its tags.
+        parts = [b"\0" * message.SCHEMA.has_tagged_fields, message.encode()]  # Then so has its header.
         response = BytesIO(await self.send(message.API_KEY, message.API_VERSION, parts))
         message.parse_response_header(response)
         return message.RESPONSE_TYPE.decode(response)

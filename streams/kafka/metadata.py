@@ -4,22 +4,13 @@ It is the first to give a topic's id, and only the id tells a recreated topic fr
 """
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from io import BytesIO
 from typing import Any, NamedTuple
 
 from aiokafka.errors import UnknownTopicOrPartitionError
 from aiokafka.protocol.api import Request, RequestStruct, Response
-from aiokafka.protocol.types import (
-    Boolean,
-    CompactArray,
-    CompactString,
-    Int16,
-    Int32,
-    Int64,
-    Schema,
-    TaggedFields,
-)
+from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Int64, Schema
 
 from .errors import NoTopicIds, broker_error
 
@@ -32,23 +23,23 @@ class Topic(NamedTuple):
 
 _TEXT, _NODES = CompactString("utf-8"), CompactArray(Int32)
 _ID = ("id_high", Int64), ("id_low", Int64)
-_TAGS = "tags", TaggedFields
-_BROKER = ("node", Int32), ("host", _TEXT), ("port", Int32), ("rack", _TEXT), _TAGS
+_schema, _array = (partial(kind, tagged_fields=()) for kind in (Schema, CompactArray))
+_BROKER = ("node", Int32), ("host", _TEXT), ("port", Int32), ("rack", _TEXT)
 _PARTITION = (
     *(("error", Int16), ("index", Int32), ("leader", Int32), ("epoch", Int32)),
-    *(("replicas", _NODES), ("in_sync", _NODES), ("offline", _NODES), _TAGS),
+    *(("replicas", _NODES), ("in_sync", _NODES), ("offline", _NODES)),
 )
 _TOPIC = (
     *(("error", Int16), ("name", _TEXT), *_ID, ("internal", Boolean)),
-    *(("partitions", CompactArray(*_PARTITION)), ("operations", Int32), _TAGS),
+    *(("partitions", _array(*_PARTITION)), ("operations", Int32)),
 )
 
 
 class Metadata(Response):
     API_KEY, API_VERSION = 3, 10
-    SCHEMA = Schema(
-        *(("throttle", Int32), ("brokers", CompactArray(*_BROKER)), ("cluster", _TEXT)),
-        *(("controller", Int32), ("topics", CompactArray(*_TOPIC)), ("operations", Int32), _TAGS),
+    SCHEMA = _schema(
+        *(("throttle", Int32), ("brokers", _array(*_BROKER)), ("cluster", _TEXT)),
+        *(("controller", Int32), ("topics", _array(*_TOPIC)), ("operations", Int32)),
     )
 
     @classmethod
@@ -82,11 +73,11 @@ def _decoded(data: bytes) -> Metadata:
 
 
 class _Version10(RequestStruct):
-    API_KEY, API_VERSION, FLEXIBLE_VERSION = 3, 10, True
+    API_KEY, API_VERSION = 3, 10
     RESPONSE_TYPE = Metadata
-    SCHEMA = Schema(
-        ("topics", CompactArray(*_ID, ("name", _TEXT), _TAGS)),
-        *(("create", Boolean), ("cluster_operations", Boolean), ("topic_operations", Boolean), _TAGS),
+    SCHEMA = _schema(
+        ("topics", _array(*_ID, ("name", _TEXT))),
+        *(("create", Boolean), ("cluster_operations", Boolean), ("topic_operations", Boolean)),
     )
 
 
@@ -98,5 +89,5 @@ class MetadataRequest(Request[_Version10]):
         self._names = names
 
     def build(self, request_struct_class: type[_Version10]) -> _Version10:
-        topics: list | None = None if self._names is None else [(0, 0, name, {}) for name in self._names]
-        return request_struct_class(topics, False, False, False, {})
+        topics: list | None = None if self._names is None else [(0, 0, name) for name in self._names]
+        return request_struct_class(topics, False, False, False)

@@ -6,7 +6,8 @@ each piece as an uncompressed batch.
 
 import struct
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Buffer, Callable, Iterator
+from compression import zstd
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,11 +18,6 @@ from aiokafka.record.memory_records import MemoryRecords
 from aiokafka.record.util import decode_varint
 from crc32c import crc32c
 from lz4.frame import LZ4FrameDecompressor
-
-try:
-    from compression import zstd
-except ImportError:  # Before Python 3.14.
-    from backports import zstd
 
 PIECE_BYTES = 4 << 20
 LARGEST_RECORD = 32 << 20  # In a compressed batch, a larger one is passed over and a note takes its place.
@@ -74,7 +70,7 @@ def unpack(data: memoryview, offset: int, aborted: list[tuple[int, int]], where:
                 if piece.end > offset:
                     offset = piece.end
                     yield piece
-        except (CorruptRecordException, ValueError, RuntimeError, zlib.error, zstd.ZstdError):
+        except CorruptRecordException, ValueError, RuntimeError, zlib.error, zstd.ZstdError:
             raise CorruptRecordException(f"offset {offset} of {where}") from None
 
 
@@ -105,7 +101,7 @@ def _decompressed(raw: memoryview, batch: DefaultRecordBatch) -> Iterator[Piece]
     yield Piece(parsed(pending, left), batch.next_offset, len(pending))
 
 
-def _chunks(codec: int, data: Any) -> Iterator[bytes]:
+def _chunks(codec: int, data: Any) -> Iterator[Buffer]:
     if codec == _SNAPPY:  # It cannot expand more than 22 times.
         yield snappy_decode(data)
         return

@@ -82,7 +82,7 @@ class Writer:
         try:
             while unsent:
                 await self._cluster.patiently(partial(self._send_next, topic, unsent, written))
-        except (MessageSizeTooLargeError, RecordListTooLargeError):
+        except MessageSizeTooLargeError, RecordListTooLargeError:
             # Without the right to read the topic's config, halving finds the limit.
             if _SMALLEST_LIMIT < (lower := await self._read_limit(topic) or limit // 2) < limit:
                 self._limits[topic] = min(lower, self._limits[topic])

@@ -55,7 +55,7 @@ class Program:
     def _version(self, path: str) -> int:
         try:
             result = subprocess.run([path, self.version_flag], capture_output=True, timeout=60)
-        except (OSError, subprocess.TimeoutExpired):
+        except OSError, subprocess.TimeoutExpired:
             return 0
         match = re.search(self.version_pattern.encode(), result.stdout + result.stderr)
         return int(match[1]) if match else 0

@@ -31,19 +31,19 @@ class NamespaceConfig:
     format: int = FORMAT
 
     @classmethod
-    async def stored(cls, store: Store) -> "NamespaceConfig | None":
+    async def stored(cls, store: Store) -> NamespaceConfig | None:
         """None before the first worker."""
         if (stored := await store.config()) is None:
             return None
         try:
             return cls.parse(stored)
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except ValueError, TypeError, KeyError, AttributeError:
             raise LahjatError(
                 f"The key {store.settings.namespace}:config is not lahjat's. Use another --namespace."
             ) from None
 
     @classmethod
-    async def required(cls, store: Store) -> "NamespaceConfig":
+    async def required(cls, store: Store) -> NamespaceConfig:
         if (config := await cls.stored(store)) is None:
             raise LahjatError(
                 "No worker has run in this namespace. Check --namespace and --redis, or run `lahjat worker`."
@@ -53,7 +53,7 @@ class NamespaceConfig:
 
     @staticmethod
     @lru_cache(maxsize=4)
-    def parse(stored: bytes) -> "NamespaceConfig":
+    def parse(stored: bytes) -> NamespaceConfig:
         """Fields that it does not know are passed over, and missing ones have their defaults."""
         fields = orjson.loads(stored)
         require_format(fields.get("format"), "The state in Redis")

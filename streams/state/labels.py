@@ -32,7 +32,7 @@ class Stamp(NamedTuple):
                 return cls(parts[1].decode(), parts[2].decode(), int(parts[3]))
         return None
 
-    def precedes(self, other: "Stamp | None") -> bool:
+    def precedes(self, other: Stamp | None) -> bool:
         return other is not None and self.votes_topic == other.votes_topic and self.offset < other.offset
 
     def headers(self) -> list[tuple[str, bytes]]:

@@ -68,7 +68,7 @@ class Header(Struct, frozen=True):
 
     @staticmethod
     @lru_cache(maxsize=64)
-    def decode(encoded: bytes) -> "Header":
+    def decode(encoded: bytes) -> Header:
         """Raises one of NOT_LAHJATS for what lahjat did not write."""
         fields = msgspec.json.decode(encoded)
         require_format(fields["format"], "A record on the votes topic")
@@ -109,7 +109,7 @@ class VoteBatch(Struct, array_like=True, gc=False):
     notices: list[SentNotice] = []
 
     @classmethod
-    def decode(cls, encoded: bytes, header: Header) -> "VoteBatch":
+    def decode(cls, encoded: bytes, header: Header) -> VoteBatch:
         batch = _decode(encoded)
         if len(batch.rows) != len(batch.users) * header.row_size:
             raise ValueError("rows")

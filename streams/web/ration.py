@@ -4,9 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _REST = 4  # Seconds without work for each second of it.
 
@@ -18,12 +15,12 @@ class Ration:
         self._thread, self._turn = ThreadPoolExecutor(1, name), asyncio.Lock()
         self._rested = 0.0
 
-    async def run(self, job: Callable[[], T]) -> T:
+    async def run[T](self, job: Callable[[], T]) -> T:
         async with self._turn:
             await asyncio.sleep(max(0, self._rested - time.monotonic()))
             return await asyncio.get_running_loop().run_in_executor(self._thread, self._timed, job)
 
-    def _timed(self, job: Callable[[], T]) -> T:
+    def _timed[T](self, job: Callable[[], T]) -> T:
         began = time.monotonic()
         result = job()
         spent = time.monotonic() - began if self._rested else 0  # The first job's time goes on compiling.

@@ -62,7 +62,7 @@ def test_training_stops_early_when_there_is_nothing_to_learn(train):
 
 
 def test_self_training_runs_its_rounds_on_one_set_of_vectors(train, monkeypatch):
-    from lahjat.models.recipes.neural import vectors
+    from lahjat.models.recipes.neural import vector_sources as vectors
 
     real, trainings, steps = vectors.train_vectors, [], []
     monkeypatch.setattr(vectors, "train_vectors", lambda *a, **k: trainings.append(1) or real(*a, **k))
@@ -122,13 +122,8 @@ def python(code, *arguments):
     return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize(
-    ("library", "recipe", "extra"),
-    [("torch", "lstm", "neural"), ("gensim", "aravec-head", "neural"), ("transformers", "bert-head", "bert")],
-)
-def test_a_missing_extra_prints_its_install_command(trained, tmp_path, library, recipe, extra):
-    save_model(trained(recipe), tmp_path)
-    without = f"""
+def lahjat_without(library, *arguments):
+    code = f"""
 import sys
 class Absent:
     def find_spec(name, *_):
@@ -138,10 +133,27 @@ sys.meta_path.insert(0, Absent)
 from lahjat.cli import main
 main()
 """
-    done = python(without, "classify", SAMPLE, "--model", tmp_path)
-    assert done.returncode == 1
-    assert f"pip install 'lahjat[{extra}]'" in " ".join(done.stderr.split())
+    done = python(code, *arguments)
     assert "Traceback" not in done.stderr
+    return done.returncode, " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("library", "recipe", "extra"), [("torch", "lstm", "neural"), ("transformers", "bert-head", "bert")]
+)
+def test_a_missing_extra_prints_its_install_command(trained, tmp_path, library, recipe, extra):
+    save_model(trained(recipe), tmp_path)
+    status, message = lahjat_without(library, "classify", SAMPLE, "--model", tmp_path)
+    assert status == 1
+    assert f"pip install 'lahjat[{extra}]'" in message
+
+
+def test_only_training_on_word_vectors_needs_gensim(trained, tmp_path):
+    save_model(trained("fasttext-head"), tmp_path)
+    assert lahjat_without("gensim", "classify", SAMPLE, "--model", tmp_path)[0] == 0
+    status, message = lahjat_without("gensim", "train", SAMPLE, "--recipe", "lstm", "--out", tmp_path / "new")
+    assert status == 1
+    assert "deploy/install-gensim.sh" in message
 
 
 def test_the_core_imports_none_of_these_libraries():

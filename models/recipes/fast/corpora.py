@@ -58,7 +58,7 @@ def corpora_of(allowed: NDArray[np.bool_], files: Files, in_latin: NDArray[np.bo
     wide, spread = files.breadths >= WIDE, allowed / allowed.sum(axis=1, keepdims=True, dtype=np.float32)
     latin = in_latin & ~wide
     numbers, weights = np.where(latin, -1, files.numbers), np.where(latin, 1, files.weights)
-    offsets = np.empty_like(spread)
+    offsets = np.empty(spread.shape, np.float32)
     for number in np.unique(numbers):
         power, smoothing = (_LATIN_BALANCE, _LATIN_SMOOTHING) if number < 0 else (_BALANCE, _SMOOTHING)
         rows = numbers == number

@@ -60,7 +60,7 @@ def _continued(data: TrainingData, base: Recipe, progress: Callable[[], None]) -
     change = Rows.of(features, np.pad(_BASE_STEP * slopes, [(0, 0), (0, 2)]))
     if examples.allowed.any(axis=0).mean() >= WIDE:
         intercepts[: len(data.labels)] = corpora.priors
-    table = pack(features, Rows(*map(np.add, start, change)), data.options["rows"])
+    table = pack(features, Rows(*map(np.add, start, change, strict=True)), data.options["rows"])
     return with_rest_of(base, table, data.labels) | {"intercepts": intercepts}
 
 

@@ -31,7 +31,7 @@ class Head(NamedTuple):
     bias: float
 
     @classmethod
-    def constant(cls, features: Features, bias: float) -> "Head":
+    def constant(cls, features: Features, bias: float) -> Head:
         return cls(np.zeros(features.terms.shape[1], np.float32), bias)
 
 

@@ -40,8 +40,8 @@ def label_rows(
     weights = balanced(corpora.file_weights[single], allowed)
     rarity, targets = diags(features.rarity(texts, weights)), allowed - weights @ allowed / weights.sum()
     second = rarity @ ridge(texts, terms @ rarity, targets, weights)
-    slopes = sum(one * _evening(ordinary, terms @ one) for one in (first, second)) * spread / 2
-    rows = Rows.of(features, slopes)
+    first, second = (one * _evening(ordinary, terms @ one) for one in (first, second))
+    rows = Rows.of(features, (first + second) * spread / 2)
     progress()
 
     words, vectors = word_vectors(features)
@@ -64,7 +64,7 @@ def _evening(texts: csr_matrix, rows: Floats) -> Floats:
     A common label's scores swing the most, and would drown the rare labels.
     """
     spreads = _spreads(texts, rows)
-    return 1 / np.sqrt(spreads * spreads.mean())
+    return np.reciprocal(np.sqrt(spreads * spreads.mean()))
 
 
 def _by_vectors(texts: csr_matrix, vectors: Floats, allowed: NDArray[np.bool_], weights: Floats) -> Floats:
@@ -73,7 +73,7 @@ def _by_vectors(texts: csr_matrix, vectors: Floats, allowed: NDArray[np.bool_], 
     drawn[allowed.argmax(axis=0)] = True  # Every label needs a tweet.
     inputs = texts[drawn] @ vectors
     scales = inputs.std(axis=0) + 1e-6
-    learner = LogisticRegression(C=0.05, max_iter=300)
+    learner = LogisticRegression(alpha=20, solver="lbfgs", max_iter=300)
     slopes = learner.fit(inputs / scales, allowed[drawn].argmax(axis=1), weights[drawn].clip(1)).coef_
     if len(slopes) == 1:  # Of two labels, scikit-learn gives the difference.
         slopes = np.vstack([-slopes, slopes])

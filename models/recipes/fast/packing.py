@@ -20,7 +20,7 @@ class Rows(NamedTuple):
     grams: Floats
 
     @classmethod
-    def of(cls, features: Features, slopes: Floats) -> "Rows":
+    def of(cls, features: Features, slopes: Floats) -> Rows:
         return cls(features.terms @ slopes, slopes[: len(features.gram_keys)])
 
 

@@ -37,7 +37,7 @@ class Fast(Recipe):
         rows = self.tensor("rows", np.int8, size, width + layout.EXTRA_COLUMNS)
         if not np.isin(rows[:, width + ROLE].view(np.uint8), range(layout.ROLES)).all():
             raise ValueError("a word has an unknown role")
-        words, pairs, grams = map(build_index, keys, starts)
+        words, pairs, grams = map(build_index, keys, starts, strict=True)
         priors, biases = np.split(self.tensor("intercepts", np.float32, width + 3), [width])
         lines, scales = padded(rows, self.tensor("scales", np.float16, size))
         self._table = Table(

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import ft_hash_bytes
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from xxhash import xxh3_64_intdigest
@@ -20,7 +18,9 @@ from ...text.alphabet import BARE_LETTERS
 from ...text.words import normalise
 from ..base import Tensors, TrainingData
 from .readers import Column, Options, Reader, look_up, readable
-from .vector_sources import load_vectors, train_vectors
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 VECTOR_OPTIONS: Mapping[str, str | int] = {
     "vectors": "",
@@ -70,7 +70,8 @@ class WordVectors(Reader):
         used, columns = np.unique(rows, return_inverse=True)
         parts = csr_matrix((known, columns, np.cumsum([0, *map(len, grams)])), (len(grams), len(used)))
         vectors[missing] = parts @ self._rows[used].astype(np.float32)
-        return vectors / np.sqrt(np.square(vectors).mean(axis=1, keepdims=True) + 1e-12)
+        vectors /= np.sqrt(np.square(vectors).mean(axis=1, keepdims=True) + 1e-12)
+        return vectors
 
 
 class SubwordVectors(WordVectors):
@@ -101,6 +102,8 @@ def _learnt(
     seed: int,
     most: int,
 ) -> Tensors:
+    from .vector_sources import load_vectors, train_vectors  # Serving needs no gensim.
+
     if file:
         vectors = load_vectors(file[0])
     else:
@@ -117,13 +120,14 @@ def _learnt(
 
 def _table(vectors: KeyedVectors, words: list[str], most_grams: int) -> Tensors:
     """The words' rows and their commonest n-grams', centred on the average word."""
+    from .vector_sources import gram_vectors
+
     sizes = list(range(vectors.min_n, vectors.max_n + 1)) if getattr(vectors, "bucket", 0) else []
     counts = Counter(gram for word in words for gram in _grams(word, sizes))
     grams = [gram for gram, _ in counts.most_common(most_grams)]
     rows = vectors.vectors[[vectors.key_to_index[word] for word in words]]
     if grams:
-        buckets = [ft_hash_bytes(gram.encode()) % vectors.bucket for gram in grams]
-        rows = np.vstack([rows, vectors.vectors_ngrams[buckets]])
+        rows = np.vstack([rows, gram_vectors(vectors, grams)])
     rows -= rows[: len(words)].mean(axis=0)
     keys, order = np.unique(np.append(_keys(words, _WORD), _keys(grams, _GRAM)), return_index=True)
     return {

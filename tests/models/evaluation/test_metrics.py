@@ -19,7 +19,7 @@ def test_figures_are_scikit_learns_over_gold_labels_and_over_all(seed):
         assert [got["precision"], got["recall"], got["macro_f1"], got["accuracy"]] == pytest.approx(
             100 * np.array([*wanted[:3], accuracy_score(gold, predicted)]), abs=0.0051
         )
-    *wanted, counts = precision_recall_fscore_support(gold, predicted, zero_division=0)
+    *wanted, counts = precision_recall_fscore_support(gold, predicted, average=None, zero_division=0)
     assert list(figures["labels"]) == sorted({*gold, *predicted})
     got = [
         [own[name] for own in figures["labels"].values()] for name in ("precision", "recall", "f1", "count")

@@ -66,7 +66,7 @@ async def test_a_broker_without_topic_ids_is_named_as_such(site, monkeypatch):
 
 
 def test_an_id_of_all_zeros_is_refused():
-    metadata = Metadata(0, [], "", 0, [(0, "tweets", 0, 0, False, [], 0, {})], 0, {})
+    metadata = Metadata(0, [], "", 0, [(0, "tweets", 0, 0, False, [], 0)], 0)
     with pytest.raises(NoTopicIds) as refused:
         metadata.existing()
     assert "gives the topic tweets an id of all zeros" in describe(refused.value, Settings())
