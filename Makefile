@@ -30,6 +30,10 @@ lint: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python -m bench.speed $(or $(DATA),$(error Name the folder of corpora: make bench DATA=...)) --write
 
+# fastText is compiled with Python's own flags, and at -O2 the peers would run at half their speed.
+.venv/.bench: export CXXFLAGS := -O3 -DNDEBUG
+.venv/.bench: export PIP_NO_CACHE_DIR := 1
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
