@@ -60,9 +60,7 @@ class TrainingData:
     options: Mapping[str, Any]
     progress: Progress
     foreign: Sequence[str] = ()  # Texts in other languages.
-    base: Recipe | None = (
-        None  # A model of the same recipe to continue from; `examples` may then lack labels.
-    )
+    base: Recipe | None = None  # A model of the same recipe to continue from; `examples` may lack its labels.
 
 
 class Recipe(Model):

@@ -59,7 +59,8 @@ class Connection(asyncio.BufferedProtocol):
             message = request.prepare(self.versions)
         except NotImplementedError:
             raise UnsupportedVersionError(type(request).__name__) from None
-        parts = [b"\0" * message.SCHEMA.has_tagged_fields, message.encode()]  # Then so has its header.
+        # If a request has tagged fields, its header ends in an empty list of them.
+        parts = [b"\0" * message.SCHEMA.has_tagged_fields, message.encode()]
         response = BytesIO(await self.send(message.API_KEY, message.API_VERSION, parts))
         message.parse_response_header(response)
         return message.RESPONSE_TYPE.decode(response)

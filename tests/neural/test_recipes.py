@@ -62,7 +62,7 @@ def test_training_stops_early_when_there_is_nothing_to_learn(train):
 
 
 def test_self_training_runs_its_rounds_on_one_set_of_vectors(train, monkeypatch):
-    from lahjat.models.recipes.neural import vector_sources as vectors
+    from lahjat.models.recipes.neural import vector_table as vectors
 
     real, trainings, steps = vectors.train_vectors, [], []
     monkeypatch.setattr(vectors, "train_vectors", lambda *a, **k: trainings.append(1) or real(*a, **k))

@@ -1,21 +1,14 @@
 """Word vectors from gensim: published ones from a file, or new ones trained on tweets."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from pathlib import Path
 
-from numpy.typing import NDArray
+from gensim import utils
+from gensim.models import FastText, KeyedVectors, Word2Vec
+from gensim.models.fasttext import load_facebook_vectors
 from xxhash import xxh3_64_intdigest
 
 from ...errors import LahjatError
-
-try:
-    from gensim import utils
-    from gensim.models import FastText, KeyedVectors, Word2Vec
-    from gensim.models.fasttext import ft_hash_bytes, load_facebook_vectors
-except ModuleNotFoundError as missing:
-    raise LahjatError(
-        f"Training on word vectors needs {missing.name}. In a checkout, run deploy/install-gensim.sh."
-    ) from missing
 
 _FASTTEXT_MARK = (793712314).to_bytes(4, "little")
 _MANY_TEXTS = 5_000  # From here on, a word that stands once gets no vector of its own.
@@ -30,10 +23,6 @@ def train_vectors(texts: Set[str], *, subwords: bool, size: int, epochs: int, se
     if subwords:
         settings["bucket"] = min(_BUCKETS_PER_TEXT * max(len(texts), _MANY_TEXTS), _MOST_BUCKETS)
     return (FastText if subwords else Word2Vec)(sentences, sg=1, alpha=0.05, workers=1, **settings)
-
-
-def gram_vectors(vectors: KeyedVectors, grams: Sequence[str]) -> NDArray:
-    return vectors.vectors_ngrams[[ft_hash_bytes(gram.encode()) % vectors.bucket for gram in grams]]
 
 
 def load_vectors(path: Path) -> KeyedVectors:

@@ -1,12 +1,10 @@
 """Word vectors as a model keeps them: a table of rows by hashed key, with no word in it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +13,8 @@ from xxhash import xxh3_64_intdigest
 
 from ...errors import LahjatError
 from ...text.alphabet import BARE_LETTERS
-from ...text.words import normalise
 from ..base import Tensors, TrainingData
 from .readers import Column, Options, Reader, look_up, readable
-
-if TYPE_CHECKING:
-    from gensim.models import KeyedVectors
 
 VECTOR_OPTIONS: Mapping[str, str | int] = {
     "vectors": "",
@@ -30,7 +24,7 @@ VECTOR_OPTIONS: Mapping[str, str | int] = {
 }
 
 _DOUBLED = re.compile(r"([اوي])\1")
-_WORD, _GRAM = 0, 1  # Hash seeds, so that a word and an n-gram of the same letters differ.
+WORD, GRAM = 0, 1  # Hash seeds, so that a word and an n-gram of the same letters differ.
 
 
 class WordVectors(Reader):
@@ -45,6 +39,12 @@ class WordVectors(Reader):
 
     @classmethod
     def learn(cls, data: TrainingData) -> Tensors:
+        try:
+            from .vector_table import learn_table  # Serving needs no gensim.
+        except ModuleNotFoundError as missing:
+            raise LahjatError(
+                f"Training on word vectors needs {missing.name}. In a checkout, run deploy/install-gensim.sh."
+            ) from missing
         data.progress("Word vectors", 0, 1)
         texts = [*data.examples.tweets.texts, *data.coarse.tweets.texts, *data.unlabelled]
         options, path = data.options, Path(data.options["vectors"]).expanduser()
@@ -52,7 +52,7 @@ class WordVectors(Reader):
             raise LahjatError(f"Option vectors is {path}, which is not a file. Name a file of word vectors.")
         file = (path, path.stat().st_mtime_ns) if options["vectors"] else None
         settings = (options[name] for name in ("embed_size", "vector_epochs", "seed", "vocabulary"))
-        return _learnt(frozenset(readable(texts)), file, cls.subwords, *settings)
+        return learn_table(frozenset(readable(texts)), file, cls.subwords, *settings)
 
     def read(self, texts: Sequence[str]) -> Column:
         numbers: dict[str, int] = {}
@@ -62,11 +62,11 @@ class WordVectors(Reader):
     def _vectors(self, words: list[str]) -> NDArray[np.float32]:
         """A word's own row; else that of its spelling in AraVec; else the sum of its n-grams' rows."""
         vectors, missing = np.zeros((len(words), self.size), np.float32), np.arange(len(words))
-        for spell in (str, _aravec_spelling):
-            rows, known = look_up(self._keys, _keys((spell(words[at]) for at in missing), _WORD))
+        for spell in (str, aravec_spelling):
+            rows, known = look_up(self._keys, keys_of((spell(words[at]) for at in missing), WORD))
             vectors[missing[known]], missing = self._rows[rows[known]], missing[~known]
-        grams = [_grams(words[at], self._gram_sizes) for at in missing]
-        rows, known = look_up(self._keys, _keys(chain.from_iterable(grams), _GRAM))
+        grams = [grams_of(words[at], self._gram_sizes) for at in missing]
+        rows, known = look_up(self._keys, keys_of(chain.from_iterable(grams), GRAM))
         used, columns = np.unique(rows, return_inverse=True)
         parts = csr_matrix((known, columns, np.cumsum([0, *map(len, grams)])), (len(grams), len(used)))
         vectors[missing] = parts @ self._rows[used].astype(np.float32)
@@ -92,60 +92,15 @@ class MeanSubwordVector(MeanVector):
     subwords = True
 
 
-@lru_cache(maxsize=1)  # Every round of self-training asks for the same table.
-def _learnt(
-    texts: frozenset[str],
-    file: tuple[Path, int] | None,
-    subwords: bool,
-    size: int,
-    epochs: int,
-    seed: int,
-    most: int,
-) -> Tensors:
-    from .vector_sources import load_vectors, train_vectors  # Serving needs no gensim.
-
-    if file:
-        vectors = load_vectors(file[0])
-    else:
-        vectors = train_vectors(texts, subwords=subwords, size=size, epochs=epochs, seed=seed).wv
-    listed = list(map(str, vectors.index_to_key))
-    words = [word for word, plain in zip(listed, normalise(listed), strict=True) if word == plain != ""]
-    if not words:
-        raise LahjatError(
-            "The word vectors hold no Arabic word. Name Arabic ones with --option vectors=FILE."
-        )
-    used = {spell(word) for word in set(" ".join(texts).split()) for spell in (str, _aravec_spelling)}
-    return _table(vectors, [word for rank, word in enumerate(words) if rank < most or word in used], most)
-
-
-def _table(vectors: KeyedVectors, words: list[str], most_grams: int) -> Tensors:
-    """The words' rows and their commonest n-grams', centred on the average word."""
-    from .vector_sources import gram_vectors
-
-    sizes = list(range(vectors.min_n, vectors.max_n + 1)) if getattr(vectors, "bucket", 0) else []
-    counts = Counter(gram for word in words for gram in _grams(word, sizes))
-    grams = [gram for gram, _ in counts.most_common(most_grams)]
-    rows = vectors.vectors[[vectors.key_to_index[word] for word in words]]
-    if grams:
-        rows = np.vstack([rows, gram_vectors(vectors, grams)])
-    rows -= rows[: len(words)].mean(axis=0)
-    keys, order = np.unique(np.append(_keys(words, _WORD), _keys(grams, _GRAM)), return_index=True)
-    return {
-        "vectors.keys": keys,
-        "vectors.rows": rows.astype(np.float16)[order],
-        "vectors.gram_sizes": np.array(sizes, np.int64),
-    }
-
-
-def _aravec_spelling(word: str) -> str:
+def aravec_spelling(word: str) -> str:
     return _DOUBLED.sub(r"\1", word).translate(BARE_LETTERS)
 
 
-def _grams(word: str, sizes: Sequence[int]) -> list[str]:
+def grams_of(word: str, sizes: Sequence[int]) -> list[str]:
     """As fastText cuts them, so that its published rows fit."""
     marked = f"<{word}>"
     return [marked[at : at + size] for size in sizes for at in range(len(marked) - size + 1)]
 
 
-def _keys(units: Iterable[str], kind: int) -> NDArray[np.uint64]:
+def keys_of(units: Iterable[str], kind: int) -> NDArray[np.uint64]:
     return np.fromiter((xxh3_64_intdigest(unit.encode(), kind) for unit in units), np.uint64)
